@@ -1,0 +1,118 @@
+"""One column's values, whichever library holds them, as an Arrow array of a few plain types."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells = Any  # a 1-D NumPy array, a pandas extension array, or an Arrow array (chunked or not)
+
+_MAX_STRING_BYTES = 2**31 - 1
+
+
+def to_arrow(cells: Cells) -> pa.Array:
+    """Booleans, numbers, strings, dates, nested values, or a dictionary of those."""
+    if isinstance(cells, pd.arrays.ArrowExtensionArray):
+        cells = cells.__arrow_array__()
+    elif not isinstance(cells, (pa.Array, pa.ChunkedArray)):
+        cells = _from_python(cells)
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.chunk(0) if cells.num_chunks == 1 else _joined(cells)
+    return cells if is_string(cells) else _plain(cells)
+
+
+def to_values(cells: Cells) -> pa.Array:
+    """As `to_arrow`, with a categorical column replaced by its values."""
+    array = to_arrow(cells)
+    return to_arrow(array.dictionary).take(array.indices) if is_categorical(array) else array
+
+
+def to_strings(cells: Cells) -> pa.Array:
+    array = to_values(cells)
+    if is_string(array):
+        return array
+    return _spelled(array.to_pylist()) if pa.types.is_nested(array.type) else array.cast(pa.string())
+
+
+def factorize(cells: Cells) -> tuple[np.ndarray, pa.Array]:
+    """Each row's position among the distinct values, and those values. A gap is at position -1."""
+    if isinstance(cells, pd.Categorical):
+        return cells.codes, to_arrow(cells.categories.array)
+    array = to_arrow(cells)
+    if not is_categorical(array):
+        array = (to_strings(array) if pa.types.is_nested(array.type) else array).dictionary_encode()
+    indices = array.indices
+    if indices.null_count:
+        indices = pc.fill_null(indices.cast(pa.int32()), -1)
+    return indices.to_numpy(), to_arrow(array.dictionary)
+
+
+def take(cells: Cells, rows: np.ndarray) -> Cells:
+    if isinstance(cells, np.ndarray | pd.api.extensions.ExtensionArray):
+        return cells[rows]
+    return to_arrow(cells).take(rows)
+
+
+def is_plain_numeric(cells: Cells) -> bool:
+    """Whether NumPy can copy these values straight into an array of floats."""
+    return type(cells) is np.ndarray and cells.dtype.kind in "fiub"
+
+
+def is_string(array: pa.Array) -> bool:
+    return isinstance(array, (pa.StringArray, pa.LargeStringArray))
+
+
+def is_categorical(array: pa.Array) -> bool:
+    return isinstance(array, pa.DictionaryArray)
+
+
+def is_date(array: pa.Array) -> bool:
+    return isinstance(array, (pa.TimestampArray, pa.Date32Array, pa.Date64Array))
+
+
+def is_numeric(array: pa.Array) -> bool:
+    return isinstance(array, (pa.lib.IntegerArray, pa.lib.FloatingPointArray, pa.BooleanArray))
+
+
+def matches(strings: pa.Array, pattern: str) -> np.ndarray:
+    """Which strings hold the regular expression; False for a gap."""
+    return pc.fill_null(pc.match_substring_regex(strings, pattern), False).to_numpy(zero_copy_only=False)
+
+
+def _from_python(cells: Cells) -> pa.Array:
+    if isinstance(cells, pd.arrays.PeriodArray):
+        cells = cells.to_timestamp()
+    elif isinstance(cells, pd.arrays.IntervalArray):
+        return _spelled(cells)
+    elif isinstance(cells, (pd.arrays.SparseArray, pd.arrays.NumpyExtensionArray)):
+        cells = np.asarray(cells)
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # several types in one column: read as a CSV is
+        return _spelled(cells)
+
+
+def _spelled(values: Any) -> pa.Array:
+    return pa.array([None if pd.isna(value) is True else str(value) for value in values], pa.string())
+
+
+def _joined(chunks: pa.ChunkedArray) -> pa.Array:
+    if chunks.type == pa.string() and chunks.get_total_buffer_size() > _MAX_STRING_BYTES:
+        chunks = chunks.cast(pa.large_string())
+    return chunks.combine_chunks()
+
+
+def _plain(array: pa.Array) -> pa.Array:
+    kind = array.type
+    if pa.types.is_null(kind) or pa.types.is_float16(kind) or pa.types.is_decimal(kind):
+        return array.cast(pa.float64())
+    if pa.types.is_duration(kind):
+        return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    if pa.types.is_string_view(kind) or pa.types.is_time(kind):
+        return array.cast(pa.large_string())
+    if is_numeric(array) or is_date(array) or is_categorical(array) or pa.types.is_nested(kind):
+        return array
+    values = array.to_pylist()
+    return _spelled(value.decode(errors="replace") if isinstance(value, bytes) else value for value in values)

@@ -1,0 +1,217 @@
+"""Deciding what each column is, from its values alone: names and file formats play no part."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabwright.data import cells as arrays
+from tabwright.data.dates import looks_like_date
+from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS, merge_spellings
+from tabwright.data.limits import MAX_LEVELS
+from tabwright.data.numbers import ZERO_PADDED, fold, numeric_share
+from tabwright.data.schema import KINDS, Column, Kind, Schema
+from tabwright.data.table import Table
+from tabwright.errors import DataError, SettingsError, suggestion
+
+SAMPLE_ROWS = 4096
+_MOSTLY = 0.9  # with this share of numbers or dates, the other cells count as slips
+_COUNTER_ROWS = 30  # in a smaller table, distinct whole numbers may well be measurements
+_COUNTER = "row id: distinct whole numbers that run through their range"
+_WORD_BREAK = r"\S\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+
+
+def infer_schema(
+    table: Table,
+    *,
+    exclude: Iterable[object] = (),
+    ignore: Iterable[object] = (),
+    types: Mapping[Any, str] | None = None,
+) -> Schema:
+    """Type every column but those in `exclude`. `ignore` and `types` are the user's word, and final."""
+    if not len(table):
+        raise DataError(f"{table.origin} has no rows.")
+    excluded = set(map(table.find, exclude))
+    stated = {table.find(name): _known_kind(name, kind) for name, kind in (types or {}).items()}
+    stated.update(dict.fromkeys(map(table.find, ignore), "ignored"))
+    columns = [
+        _as_stated(table, name, stated[name]) if name in stated else _infer(table, name)
+        for name in table.names
+        if name not in excluded
+    ]
+    if all(column.kind == "ignored" for column in columns):  # a counter is better than nothing
+        columns = [Column(c.name, "number", "whole numbers") if c.reason == _COUNTER else c for c in columns]
+    return Schema(tuple(columns), table.unnamed)
+
+
+def sample_rows(length: int, size: int) -> np.ndarray:
+    """Sorted positions, one from each of `size` equal stretches; always the same ones."""
+    if length <= size:
+        return np.arange(length)
+    edges = np.linspace(0, length, size + 1).astype(np.intp)
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def _known_kind(name: object, kind: str) -> Kind:
+    for known in KINDS:
+        if kind == known:
+            return known
+    raise SettingsError(
+        f"The type of {name!r} must be one of {', '.join(KINDS)}, not {kind!r}.{suggestion(kind, KINDS)}"
+    )
+
+
+def _as_stated(table: Table, name: str, kind: Kind) -> Column:
+    column = Column(name, kind, "as you asked")
+    if kind == "category":
+        return replace(column, levels=_levels(table.cells(name))[0])
+    if kind in ("number", "date"):
+        parsed = table.parse_numbers(name) if kind == "number" else table.parse_dates(name)
+        return replace(column, convention=parsed.convention)
+    return column
+
+
+def _infer(table: Table, name: str) -> Column:
+    cells = table.cells(name)
+    if arrays.is_plain_numeric(cells):
+        return _number(name, cells)
+    if getattr(getattr(cells, "dtype", None), "kind", "") == "c":
+        raise DataError(f"Complex data not supported: column {name!r} of {table.origin}.")
+    array = arrays.to_arrow(cells)
+    if arrays.is_categorical(array):
+        return _category(name, array, "categorical in the source")
+    if arrays.is_numeric(array):
+        return _number(name, table.parse_numbers(name, cells=array).values)
+    if arrays.is_date(array):
+        return _date(table, name)
+    if not arrays.is_string(array):
+        return Column(name, "ignored", "holds lists or objects")
+    return _from_strings(table, name, array)
+
+
+def _from_strings(table: Table, name: str, strings: pa.Array) -> Column:
+    sample = _filled_sample(strings)
+    if not len(sample):
+        return _category(name, strings, "marks of absence")
+    padded = arrays.matches(sample, ZERO_PADDED).any()
+    share = numeric_share(sample)
+    if not padded and (
+        share >= _MOSTLY or (share >= 0.5 and _count_distinct(sample) > max(50, len(sample) / 4))
+    ):
+        return _written_number(table, name, strings, sample, share)
+    few = sample.take(sample_rows(len(sample), 50)).to_pylist()
+    if not share and sum(map(looks_like_date, few)) >= _MOSTLY * len(few):
+        return _date(table, name)
+    distinct = _count_distinct(sample)
+    if arrays.matches(sample, _WORD_BREAK).mean() > 0.5 and _is_prose(sample, distinct):
+        return Column(name, "text", "mostly distinct values of several words")
+    if distinct >= max(0.95 * len(sample), 5) and _is_all_but_distinct(strings):
+        return Column(name, "ignored", "row id: a different code in each row")
+    mix = f"a mix of numbers ({share:.0%}) and words, all read as labels" if share else "repeated labels"
+    return _category(name, strings, "zero-padded codes" if padded else mix)
+
+
+def _filled_sample(strings: pa.Array) -> pa.Array:
+    """Folded values from all over the column, without gaps."""
+    sample = fold(strings.take(sample_rows(len(strings), SAMPLE_ROWS))).drop_null()
+    if len(sample) < SAMPLE_ROWS / 8 < len(strings) / 8:
+        filled = fold(strings.drop_null()).drop_null()
+        return filled.take(sample_rows(len(filled), SAMPLE_ROWS))
+    return sample
+
+
+def _count_distinct(array: pa.Array) -> int:
+    return len(array.unique())
+
+
+def _is_prose(sample: pa.Array, distinct: int) -> bool:
+    is_long = pc.mean(pc.utf8_length(sample)).as_py() > 50
+    return distinct > max(len(sample) / 2, 8) or (is_long and distinct > 100)
+
+
+def _is_all_but_distinct(strings: pa.Array) -> bool:
+    filled = strings.drop_null()
+    return 2 * len(filled) > len(strings) and _count_distinct(filled) >= 0.95 * len(filled)
+
+
+def _written_number(table: Table, name: str, strings: pa.Array, sample: pa.Array, share: float) -> Column:
+    """Parse the whole column only if its first rows leave a doubt."""
+    column = None
+    if len(strings) > SAMPLE_ROWS and not arrays.matches(sample, ",").any():
+        head = table.take(np.arange(SAMPLE_ROWS)).parse_numbers(name, cells=strings[:SAMPLE_ROWS])
+        if _is_plainly_a_feature(head.values):
+            column = Column(name, "number", "numbers", convention=head.convention)
+    if column is None:
+        parsed = table.parse_numbers(name, cells=strings)
+        column = replace(_number(name, parsed.values), convention=parsed.convention)
+    if column.kind == "number" and share < 1:
+        return replace(
+            column, reason=f"a mix of numbers ({share:.1%}) and words; the words are read as missing"
+        )
+    if column.kind == "number" and set(sample[:64].to_pylist()) <= TRUTH_WORDS.keys():
+        return replace(column, reason="yes or no, read as 1 or 0")
+    return column
+
+
+def _number(name: str, values: np.ndarray) -> Column:
+    if not _is_plainly_a_feature(values[:64]):
+        if reason := _why_uninformative(values):
+            return Column(name, "ignored", reason)
+        if _is_counter(values):
+            return Column(name, "ignored", _COUNTER)
+    return Column(name, "number", "yes or no, read as 1 or 0" if values.dtype == bool else "numbers")
+
+
+def _is_plainly_a_feature(head: np.ndarray) -> bool:
+    """Whether these first values already rule out a constant and a counter."""
+    distinct = {value for value in head.tolist() if value == value}
+    return len(distinct) > 1 and (len(distinct) < len(head) or any(value % 1 for value in distinct))
+
+
+def _why_uninformative(values: np.ndarray) -> str | None:
+    if (values == values[0]).all():
+        return "the same value in every row"
+    return "empty" if np.isnan(values).all() else None
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    """Whole numbers so close together that measurements would have repeated."""
+    length, span = len(values), float(values.max()) - float(values.min())
+    if length < _COUNTER_ROWS or values.dtype == bool or not span < length * min(10, length / 20):
+        return False
+    offsets = values.astype(np.float64) - float(values.min())
+    seen = np.zeros(int(span) + 1, bool)
+    seen[offsets.astype(np.intp)] = True
+    return np.count_nonzero(seen) == length and not (values % 1).any()
+
+
+def _date(table: Table, name: str) -> Column:
+    parsed = table.parse_dates(name)
+    if reason := _why_uninformative(parsed.values):
+        return Column(name, "ignored", reason)
+    return Column(name, "date", "dates", convention=parsed.convention)
+
+
+def _category(name: str, cells: arrays.Cells, reason: str) -> Column:
+    levels, counted = _levels(cells)
+    if not levels:
+        return Column(name, "ignored", "empty")
+    if len(levels) == 1 and counted == len(cells):
+        return Column(name, "ignored", "the same value in every row")
+    return Column(name, "category", reason, levels)
+
+
+def _levels(cells: arrays.Cells) -> tuple[tuple[str, ...], int]:
+    """The commonest levels, and how many rows have one of them."""
+    positions, distinct = arrays.factorize(cells)
+    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
+    if len(distinct) > 2 * MAX_LEVELS:  # bound the work done value by value
+        ranking = pa.table({"count": -counts, "text": fold(arrays.to_strings(distinct))})
+        top = pc.select_k_unstable(ranking, 2 * MAX_LEVELS, [("count", "ascending"), ("text", "ascending")])
+        distinct, counts = distinct.take(top), counts[top.to_numpy()]
+    merged = merge_spellings(distinct.to_pylist(), counts.tolist())
+    kept = [(level, count) for level, count in merged if level.casefold() not in GAP_WORDS][:MAX_LEVELS]
+    return tuple(level for level, _ in kept), sum(count for _, count in kept)

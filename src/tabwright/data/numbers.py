@@ -1,0 +1,154 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabwright.data.cells import (
+    Cells,
+    factorize,
+    is_numeric,
+    is_plain_numeric,
+    matches,
+    to_strings,
+    to_values,
+)
+from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS
+from tabwright.data.spelling import Clues, Parsed, Question, choose
+
+DECIMAL_MARK = Question(
+    (".", ","), "could hold a decimal mark or a thousands separator", "Pass --decimal . or --decimal ,"
+)
+ZERO_PADDED = r"^\s*0\d+\s*$"
+
+# In a column of numbers or dates, these also mean that there is no value.
+_NO_VALUE = pa.array(
+    sorted(
+        GAP_WORDS | {"none", "?", "-", "--", ".", "\u2013", "\u2014", "#value!", "#div/0!", "#ref!", "#num!"}
+    )
+)
+_WORDS = TRUTH_WORDS | {
+    "inf": np.inf,
+    "+inf": np.inf,
+    "infinity": np.inf,
+    "-inf": -np.inf,
+    "-infinity": -np.inf,
+}
+_WORD_KEYS, _WORD_VALUES = pa.array(list(_WORDS)), pa.array(list(_WORDS.values()))
+_CURRENCY = "[$€£¥₹]"
+_REWRITES = (
+    ("\u2212", "\u2212", "-"),  # (a sign that the rewrite is needed, pattern, replacement)
+    (_CURRENCY, rf"\s*{_CURRENCY}\s*", ""),
+    (r"\)$", r"^\((.+)\)$", r"-\1"),
+    (r"\d-$", r"^(.+)-$", r"-\1"),
+)
+
+
+def _pattern(mark: str, thousands: str) -> str:
+    whole = (
+        rf"(\d+|[1-9]\d{{0,2}}([{thousands} '\u2019]\d{{3}})+|[1-9]\d?(\{thousands}\d\d)+\{thousands}\d{{3}})"
+    )
+    return rf"^[+-]?({whole}(\{mark}\d*)?|\{mark}\d+)(e[+-]?\d+)?( ?%)?$".replace(r"\u2019", "\u2019")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_COMPILED = {mark: re.compile(pattern, re.IGNORECASE) for mark, pattern in _PATTERNS.items()}
+
+
+def parse_numbers(cells: Cells, clues: Clues) -> Parsed:
+    """A column as floats or integers, without a copy if it already is one of those."""
+    if is_plain_numeric(cells):
+        return Parsed(cells)
+    array = to_values(cells)
+    if is_numeric(array):
+        return Parsed(_floats(array) if array.null_count else array.to_numpy(zero_copy_only=False))
+    strings = to_strings(array)
+    if "," not in (clues.stated, clues.settled, clues.likely()) and (values := _cast(strings)) is not None:
+        return Parsed(values)
+    return _parse_written(strings, clues)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that these cells prove, if they prove just one."""
+    proven = set()
+    for cell in cells:
+        marks = [mark for mark, pattern in _COMPILED.items() if pattern.match(cell.strip())]
+        proven.update(marks if len(marks) == 1 else ())
+    return proven.pop() if len(proven) == 1 else None
+
+
+def numeric_share(folded: pa.Array) -> float:
+    """The share of these values that are numbers in either convention."""
+    if _cast(folded) is not None:
+        return 1.0
+    text = _bare(folded)
+    is_word = pc.is_in(text, _WORD_KEYS).to_numpy(zero_copy_only=False)
+    is_number = matches(text, "|".join(_PATTERNS.values()))
+    return 1.0 if (is_word | is_number).all() else float(is_number.mean())
+
+
+def looks_numeric(cell: str) -> bool:
+    return any(pattern.match(cell.strip()) for pattern in _COMPILED.values())
+
+
+def fold(strings: pa.Array) -> pa.Array:
+    """Trimmed lower-case strings, null where the cell says that it has no value."""
+    if not pc.all(pc.string_is_ascii(strings)).as_py():
+        strings = pc.utf8_normalize(strings, "NFKC")
+    folded = pc.utf8_lower(pc.utf8_trim_whitespace(strings)).cast(pa.string())
+    return pc.if_else(pc.is_in(folded, _NO_VALUE), None, folded)
+
+
+def unreadable_rows(folded: pa.Array, values: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(folded.is_valid().to_numpy(zero_copy_only=False) & np.isnan(values))
+
+
+def _cast(strings: pa.Array) -> np.ndarray | None:
+    """The numbers, if all are written as programs write them."""
+    try:
+        if len(strings) > 256:
+            _floats(strings[:64])  # a failing cast is slow on a long column
+        return _floats(strings)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _parse_written(strings: pa.Array, clues: Clues) -> Parsed:
+    positions, distinct = factorize(strings)
+    folded = fold(pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]))  # gaps are at position -1
+    text = _bare(folded)
+    readings = {mark: _read(text, mark)[positions] for mark in _PATTERNS}
+    mark = choose(DECIMAL_MARK, readings, _with_default(clues, text))
+    values = readings[mark or "."]
+    filled = folded.is_valid().to_numpy(zero_copy_only=False)[positions]
+    return Parsed(values, np.flatnonzero(filled & np.isnan(values)), mark)
+
+
+def _bare(text: pa.Array) -> pa.Array:
+    """Without currency signs, and with the minus sign in front."""
+    for sign, pattern, replacement in _REWRITES:
+        if matches(text, sign).any():
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    return text
+
+
+def _with_default(clues: Clues, text: pa.Array) -> Clues:
+    """Without a comma in sight, 1.234 is a fraction."""
+    return Clues(
+        clues.stated, clues.settled, lambda: clues.likely() or (None if matches(text, ",").any() else ".")
+    )
+
+
+def _read(text: pa.Array, mark: str) -> np.ndarray:
+    digits = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), text, None)
+    digits = pc.replace_substring_regex(digits, rf"[^\de+\-{mark}]", "")
+    numbers = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
+    numbers = pc.if_else(pc.ends_with(text, "%"), pc.divide(numbers, 100.0), numbers)
+    return _floats(pc.coalesce(numbers, _WORD_VALUES.take(pc.index_in(text, _WORD_KEYS))))
+
+
+def _floats(array: pa.Array) -> np.ndarray:
+    return pc.cast(array, pa.float64(), safe=False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,175 @@
+"""What each column was in training, and so how it is read ever after."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabwright.data.cells import Cells, factorize, is_plain_numeric, is_string, to_arrow, to_strings
+from tabwright.data.labels import GAP_WORDS, Vocabulary
+from tabwright.data.rows import Rows
+from tabwright.data.spelling import Parsed
+from tabwright.data.table import Table
+from tabwright.errors import DataError, suggestion
+
+Kind = Literal["number", "category", "date", "text", "ignored"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+LARGEST = float(np.finfo(np.float32).max)  # infinity, and anything else beyond this, is read as this
+_FEW_ROWS = 32  # up to here, looking each value up is quicker than finding the distinct ones
+_HOPELESS = 10  # this many unreadable cells and no readable one: the column is not what it was
+_GAPS = pa.array(sorted({spelling for word in GAP_WORDS for spelling in (word, word.upper())} | {"NaN"}))
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    reason: str
+    levels: tuple[str, ...] = ()  # of a category, commonest first
+    convention: str | None = None  # the decimal mark or date order in training, if the values depended on one
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.levels)
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+    array_width: int = 0  # if trained on an array without names, its width with the target and weights
+
+    def of_kind(self, kind: Kind) -> list[Column]:
+        return list(self._by_kind[kind])
+
+    def read(self, table: Table) -> Rows:
+        """The table's features as arrays, read the way they were in training."""
+        reader = _Reader(table, self.locate(table))
+        kinds = self._by_kind
+        return Rows(
+            reader.numbers(kinds["number"]),
+            reader.codes(kinds["category"]),
+            reader.dates(kinds["date"]),
+            tuple(map(reader.text, kinds["text"])),
+            tuple(reader.notes),
+        )
+
+    def locate(self, table: Table) -> dict[str, str]:
+        """For each column in use, its name in the table."""
+        if table.unnamed == len(self.columns):
+            return {column.name: name for column, name in zip(self.columns, table.names, strict=False)}
+        if table.unnamed not in (0, self.array_width):
+            raise DataError(
+                f"The array has {table.unnamed} features, but the model is expecting {len(self.columns)} "
+                "features as input, in the order of training."
+            )
+        if self._used.keys() <= set(table.names):
+            return self._used
+        found = {name: table.match(name) for name in self._used}
+        for name, match in found.items():
+            if match != name and match in self._used:  # "a" cannot stand in for "A" if both were trained on
+                found[name] = None
+        if missing := [name for name, match in found.items() if match is None]:
+            listed = ", ".join(map(repr, missing[:20])) + (", ..." if len(missing) > 20 else "")
+            spare = set(table.names) - set(found.values())
+            raise DataError(
+                f"{table.origin} lacks columns that the model needs: {listed}.{suggestion(missing[0], spare)}"
+            )
+        return {name: match for name, match in found.items() if match is not None}
+
+    @cached_property
+    def _by_kind(self) -> dict[Kind, tuple[Column, ...]]:
+        return {kind: tuple(column for column in self.columns if column.kind == kind) for kind in KINDS}
+
+    @cached_property
+    def _used(self) -> dict[str, str]:
+        return {column.name: column.name for column in self.columns if column.kind != "ignored"}
+
+
+class _Reader:
+    """Fills the blocks of one `Rows`, and collects its notes."""
+
+    def __init__(self, table: Table, names: dict[str, str]) -> None:
+        self.table, self.names = table, names
+        self.notes = list(table.notes)
+
+    def numbers(self, columns: tuple[Column, ...]) -> np.ndarray:
+        block = np.empty((len(columns), len(self.table)), np.float32)
+        with np.errstate(over="ignore"):
+            for index, column in enumerate(columns):
+                name = self.names[column.name]
+                cells = self.table.cells(name)
+                if not is_plain_numeric(cells):
+                    cells = self._values(
+                        name, self.table.parse_numbers(name, column.convention, cells), "a number"
+                    )
+                block[index] = cells
+        if block.size and (np.fmax.reduce(block, None) > LARGEST or np.fmin.reduce(block, None) < -LARGEST):
+            self._clip(columns, block)
+        return block.T
+
+    def codes(self, columns: tuple[Column, ...]) -> np.ndarray:
+        block = np.empty((len(columns), len(self.table)), np.int32)
+        for index, column in enumerate(columns):
+            name = self.names[column.name]
+            block[index], any_unseen = encode(self.table.cells(name), column.vocabulary)
+            if any_unseen and len(unseen := np.flatnonzero(block[index] == column.vocabulary.unseen)):
+                share = f"{len(unseen):,} of {len(self.table):,} rows ({len(unseen) / len(self.table):.1%})"
+                self.notes.append(
+                    f"{self.table.locate(name, unseen[0])} was not seen in training. {share} have an unseen category."
+                )
+        return block.T
+
+    def dates(self, columns: tuple[Column, ...]) -> np.ndarray:
+        block = np.empty((len(columns), len(self.table)))
+        for index, column in enumerate(columns):
+            name = self.names[column.name]
+            block[index] = self._values(name, self.table.parse_dates(name, column.convention), "a date")
+        return block.T
+
+    def text(self, column: Column) -> pa.Array:
+        text = pc.utf8_trim_whitespace(to_strings(self.table.cells(self.names[column.name])))
+        return pc.fill_null(pc.if_else(pc.is_in(text, _GAPS), None, text), "")
+
+    def _values(self, name: str, parsed: Parsed, expected: str) -> np.ndarray:
+        if count := len(parsed.unreadable):
+            problem = f"{self.table.locate(name, parsed.unreadable[0])} is not {expected}"
+            if count >= _HOPELESS and np.isnan(parsed.values).all():
+                raise DataError(f"{problem}, nor is any other value of the column.")
+            self.notes.append(
+                f"{problem}. Such values are read as missing: {count:,} of {len(self.table):,} rows."
+            )
+        return parsed.values
+
+    def _clip(self, columns: tuple[Column, ...], block: np.ndarray) -> None:
+        for column, values in zip(columns, block, strict=True):
+            if count := np.count_nonzero(np.isinf(values)):
+                np.clip(values, -LARGEST, LARGEST, out=values)
+                self.notes.append(
+                    f"In {self.table.origin}, column {column.name!r}: infinite or huge values are read as "
+                    f"plus or minus {LARGEST:.1e}: {count:,} of {len(values):,} rows."
+                )
+
+
+def encode(cells: Cells, vocabulary: Vocabulary) -> tuple[np.ndarray | list[int], bool]:
+    """Each cell's code, and whether any may be unseen."""
+    if len(cells) <= _FEW_ROWS:
+        if isinstance(cells, pd.Categorical):
+            levels = cells.categories.array
+            values = [None if code < 0 else levels[code] for code in cells.codes.tolist()]
+        elif isinstance(cells, np.ndarray) and all(type(cell) is str for cell in cells):
+            values = cells.tolist()
+        else:
+            array = to_arrow(cells)
+            values = (
+                to_strings(array) if not is_string(array) and array.type.num_fields else array
+            ).to_pylist()
+        codes = vocabulary.codes(values)
+        return codes, vocabulary.unseen in codes
+    positions, distinct = factorize(cells)
+    codes = vocabulary.codes(distinct.to_pylist())
+    return np.array([*codes, vocabulary.missing], np.int32).take(positions), vocabulary.unseen in codes

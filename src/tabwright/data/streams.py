@@ -1,0 +1,82 @@
+"""A file's bytes, unpacked if need be, and its first lines as text."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from tabwright.errors import DataError
+
+HEAD_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    origin: str
+    encoding: str
+    head: str  # whole lines from the start of the file
+
+
+def signature(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def open_bytes(path: Path) -> Any:
+    start = signature(path)
+    if start.startswith(b"\x1f\x8b"):
+        return gzip.open(path)
+    if start.startswith(b"BZh") and start[4:] == b"1AY&":
+        return bz2.open(path)
+    if start.startswith(b"\xfd7zXZ"):
+        return lzma.open(path)
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        return pa.input_stream(path, compression="zstd")
+    if start.startswith(b"PK\x03\x04"):
+        return _only_member(path)
+    return pa.input_stream(path, compression=None)
+
+
+def open_text(path: Path, origin: str, encoding: str | None) -> TextFile:
+    head = _whole_lines(path)
+    encoding = encoding or _detect_encoding(head, origin)
+    text = head.decode(encoding).lstrip("\ufeff")
+    if not text.strip():
+        raise DataError(f"{origin} is empty.")
+    return TextFile(path, origin, encoding, text)
+
+
+def _only_member(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise DataError(f"{path} holds {len(names)} files. Unpack it, and name the one to read.")
+        return archive.open(names[0])
+
+
+def _whole_lines(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        head = block = stream.read(HEAD_BYTES)
+        while len(block) == HEAD_BYTES and head.count(b"\n") < 8 and len(head) < 32 * HEAD_BYTES:
+            head += (block := stream.read(HEAD_BYTES))
+    if len(block) < HEAD_BYTES:
+        return head
+    end = max(head.rfind(b"\n"), head.rfind(b"\r"))
+    return head[: end + end % 2]  # an even length keeps UTF-16 whole
+
+
+def _detect_encoding(head: bytes, origin: str) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise DataError(f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding.")
+    return match.encoding
