@@ -1,0 +1,1 @@
+"""Frameworks x tasks x folds x budgets -> results -> statistics -> a report."""

@@ -1,0 +1,43 @@
+"""AMLB's metrics, under its column names."""
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+
+# Task type -> AMLB's name for the higher-is-better form, and scikit-learn's for the metric to optimise.
+RESULT_METRICS = {"binary": "auc", "multiclass": "neg_logloss", "regression": "neg_rmse"}
+SKLEARN_METRICS = {
+    "binary": "roc_auc",
+    "multiclass": "neg_log_loss",
+    "regression": "neg_root_mean_squared_error",
+}
+
+
+def score(task: str, truth: pd.Series, predictions: pd.DataFrame) -> dict[str, float]:
+    """Every metric of the task's type, and `result`. Classes are numbered, as the columns of `predictions`."""
+    values = predictions.to_numpy()
+    scores = _regression(truth, values[:, 0]) if task == "regression" else _classification(truth, values)
+    metric = RESULT_METRICS[task]
+    sign = -1 if metric.startswith("neg_") else 1
+    return {**scores, "result": sign * scores[metric.removeprefix("neg_")]}
+
+
+def _regression(truth: pd.Series, values: np.ndarray) -> dict[str, float]:
+    return {
+        "mae": metrics.mean_absolute_error(truth, values),
+        "r2": metrics.r2_score(truth, values),
+        "rmse": metrics.root_mean_squared_error(truth, values),
+    }
+
+
+def _classification(truth: pd.Series, probabilities: np.ndarray) -> dict[str, float]:
+    probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)  # float32 sums miss 1
+    classes, likeliest = np.arange(probabilities.shape[1]), probabilities.argmax(axis=1)
+    scores = {
+        "acc": metrics.accuracy_score(truth, likeliest),
+        "balacc": metrics.recall_score(truth, likeliest, labels=np.unique(truth), average="macro"),
+        "logloss": metrics.log_loss(truth, probabilities, labels=classes),
+    }
+    if len(classes) == 2:
+        scores["auc"] = metrics.roc_auc_score(truth, probabilities[:, 1])
+    return scores

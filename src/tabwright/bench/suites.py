@@ -1,0 +1,79 @@
+"""Where tasks come from: a manifest of files, the built-in suite, or OpenML."""
+
+import glob
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from sklearn import datasets
+
+from tabwright.bench.tasks import Task
+from tabwright.errors import DataError, SettingsError, suggestion
+
+_BUILT_IN = {
+    "breast_cancer": "binary",
+    "wine": "multiclass",
+    "digits": "multiclass",
+    "diabetes": "regression",
+}
+
+
+def find_tasks(source: str, names: Sequence[str] = ()) -> list[Task]:
+    """The tasks of `builtin`, `openml/t/ID`, `openml/s/ID` or a manifest; only those named, if any are."""
+    tasks = {task.name: task for task in _read_source(source)}
+    for name in names:
+        if name not in tasks:
+            raise SettingsError(f"{source} has no task {name!r}.{suggestion(name, tasks)}")
+    return [tasks[name] for name in names or tasks]
+
+
+def _read_source(source: str) -> list[Task]:
+    if source == "builtin":
+        return built_in_tasks()
+    if source.startswith("openml/"):
+        from tabwright.bench.openml_tasks import openml_tasks
+
+        return openml_tasks(source)
+    return manifest_tasks(Path(source))
+
+
+def built_in_tasks() -> list[Task]:
+    """Four small tables that ship with scikit-learn."""
+    return [Task(name, task, "target", partial(_bundled_table, name)) for name, task in _BUILT_IN.items()]
+
+
+def _bundled_table(name: str) -> pd.DataFrame:
+    return getattr(datasets, f"load_{name}")(as_frame=True).frame
+
+
+def manifest_tasks(path: Path) -> list[Task]:
+    """A task for each row of a CSV file with the columns name, target, task and, optionally, path."""
+    try:
+        manifest = pd.read_csv(path, dtype=str, keep_default_na=False)
+    except (OSError, ValueError) as error:
+        raise DataError(f"Cannot read the manifest {path}: {error}") from error
+    if missing := [column for column in ("name", "target", "task") if column not in manifest]:
+        raise DataError(f"The manifest {path} lacks the columns: {', '.join(missing)}.")
+    if manifest.empty:
+        raise DataError(f"The manifest {path} lists no task.")
+    if repeated := [*manifest["name"][manifest["name"].str.lower().duplicated()]]:
+        raise DataError(f"The manifest {path} names the task {repeated[0]!r} more than once.")
+    return [
+        Task(
+            row["name"], row["task"], row["target"], partial(_read_listed, path, row["name"], row.get("path"))
+        )
+        for row in manifest.to_dict("records")
+    ]
+
+
+def _read_listed(manifest: Path, name: str, path: str | None) -> pd.DataFrame:
+    """Without a path, the table is the file beside the manifest that is named after the task."""
+    folder = manifest.parent
+    files = [folder / path] if path else sorted(folder.glob(f"{glob.escape(name)}.*"))
+    if len(files) != 1:
+        raise DataError(
+            f"Task {name!r} needs exactly one file {name}.* in {folder}, and there are {len(files)}. "
+            "Name its file in a column `path` of the manifest."
+        )
+    return pd.read_parquet(files[0])
