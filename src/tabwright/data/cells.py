@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 Cells = Any  # a 1-D NumPy array, a pandas extension array, or an Arrow array (chunked or not)
 
+FEW_ROWS = 32  # up to here, going value by value in Python is quicker than setting up Arrow
+_READY = (pa.DoubleArray, pa.FloatArray, pa.lib.IntegerArray, pa.BooleanArray, pa.DictionaryArray)
 _MAX_STRING_BYTES = 2**31 - 1
 
 
@@ -36,6 +38,16 @@ def to_strings(cells: Cells) -> pa.Array:
     return _spelled(array.to_pylist()) if pa.types.is_nested(array.type) else array.cast(pa.string())
 
 
+def to_list(cells: Cells) -> list:
+    """A few values as Python scalars, equal to those that `factorize` gives."""
+    if isinstance(cells, (np.ndarray, pd.Categorical)):
+        values = np.asarray(cells).tolist()
+        if all(type(value) is str for value in values):
+            return values
+    array = to_values(cells)
+    return (to_strings(array) if array.type.num_fields else array).to_pylist()
+
+
 def factorize(cells: Cells) -> tuple[np.ndarray, pa.Array]:
     """Each row's position among the distinct values, and those values. A gap is at position -1."""
     if isinstance(cells, pd.Categorical):
@@ -47,6 +59,13 @@ def factorize(cells: Cells) -> tuple[np.ndarray, pa.Array]:
     if indices.null_count:
         indices = pc.fill_null(indices.cast(pa.int32()), -1)
     return indices.to_numpy(), to_arrow(array.dictionary)
+
+
+def value_counts(cells: Cells) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values that occur, and how often."""
+    positions, distinct = factorize(cells)
+    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
+    return distinct.filter(counts > 0), counts[counts > 0]
 
 
 def take(cells: Cells, rows: np.ndarray) -> Cells:
@@ -81,6 +100,13 @@ def matches(strings: pa.Array, pattern: str) -> np.ndarray:
     return pc.fill_null(pc.match_substring_regex(strings, pattern), False).to_numpy(zero_copy_only=False)
 
 
+def tidied(strings: pa.Array) -> pa.Array:
+    """Trimmed, and with one Unicode form for what looks the same."""
+    if not pc.all(pc.string_is_ascii(strings)).as_py():
+        strings = pc.utf8_normalize(strings, "NFKC")
+    return pc.utf8_trim_whitespace(strings)
+
+
 def _from_python(cells: Cells) -> pa.Array:
     if isinstance(cells, pd.arrays.PeriodArray):
         cells = cells.to_timestamp()
@@ -106,13 +132,15 @@ def _joined(chunks: pa.ChunkedArray) -> pa.Array:
 
 def _plain(array: pa.Array) -> pa.Array:
     kind = array.type
+    if isinstance(array, _READY):
+        return array
     if pa.types.is_null(kind) or pa.types.is_float16(kind) or pa.types.is_decimal(kind):
         return array.cast(pa.float64())
     if pa.types.is_duration(kind):
         return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     if pa.types.is_string_view(kind) or pa.types.is_time(kind):
         return array.cast(pa.large_string())
-    if is_numeric(array) or is_date(array) or is_categorical(array) or pa.types.is_nested(kind):
+    if is_date(array) or pa.types.is_nested(kind):
         return array
     values = array.to_pylist()
     return _spelled(value.decode(errors="replace") if isinstance(value, bytes) else value for value in values)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabwright.data.cells import Cells, factorize, is_date, to_strings, to_values
-from tabwright.data.numbers import fold, unreadable_rows
+from tabwright.data.numerals import fold, unreadable_rows
 from tabwright.data.spelling import Clues, Parsed, Question, choose
 
 DATE_ORDER = Question(
@@ -18,10 +18,11 @@ DATE_ORDER = Question(
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, None)}
-_MOMENT = (
-    r"^(?P<day>.+?)(?:(?:t|,? +| at )(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
-)
+_CLOCK = r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+_ZONE = r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?"
+_MOMENT = rf"^(?P<day>.+?)(?:(?:t|,? +| at ){_CLOCK}{_ZONE})?$"
+_SERIAL = re.compile(r"[1-7]\d{4}(\.\d+)?")  # a spreadsheet's count of days, for 1927 to 2119
+_SERIAL_OF_1970 = 25569
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)|(\d{4})()(\d\d)(\d\d)|(\d{4})(-)(\d\d)()")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -55,7 +56,9 @@ def parse_dates(cells: Cells, clues: Clues) -> Parsed:
 
 def looks_like_date(cell: str) -> bool:
     moment = re.match(_MOMENT, cell.strip().lower())
-    return bool(moment) and any(not np.isnan(_midnight(moment["day"], order)) for order in DATE_ORDER.answers)
+    if moment is None or re.fullmatch(r"\d\.\d\d?\.\d\d", moment["day"]):  # 1.2.10 is a version
+        return False
+    return any(not np.isnan(_midnight(moment["day"], order)) for order in DATE_ORDER.answers)
 
 
 def _seconds(moments: np.ndarray) -> np.ndarray:
@@ -67,11 +70,13 @@ def _parse_written(folded: pa.Array, clues: Clues) -> Parsed:
     positions, distinct = factorize(pc.struct_field(parts, "day"))
     days = [*distinct.to_pylist(), ""]  # gaps are at position -1
     readings = {
-        order: np.array([_midnight(day, order) for day in days])[positions] for order in DATE_ORDER.answers
+        order: np.array([_midnight(day, order) for day in days], float)[positions]
+        for order in DATE_ORDER.answers
     }
-    dotted = all("." in day for day in days[:-1])  # nobody writes the month first with dots
-    likely = (lambda: "dmy") if dotted else clues.likely
-    order = choose(DATE_ORDER, readings, Clues(clues.stated, clues.settled, likely))
+    likely = clues.trained
+    if all("." in day for day in days[:-1]):  # dots are for day first, so only training can cast doubt
+        likely = None if clues.trained == "mdy" else "dmy"
+    order = choose(DATE_ORDER, readings, clues, likely)
     values = readings[order or "dmy"] + _since_midnight(parts)
     return Parsed(values, unreadable_rows(folded, values), order)
 
@@ -93,6 +98,8 @@ def _since_midnight(parts: pa.StructArray) -> np.ndarray:
 
 def _midnight(text: str, order: str) -> float:
     """The start of the day that `text` names; NaN if it names none."""
+    if _SERIAL.fullmatch(text):
+        return round(86400 * (float(text) - _SERIAL_OF_1970))
     if found := _YEAR_FIRST.fullmatch(text):
         year, _, month, day = (group for group in found.groups() if group is not None)
     elif found := _YEAR_LAST.fullmatch(text):

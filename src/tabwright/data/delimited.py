@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -13,8 +13,9 @@ import pyarrow.csv as arrow_csv
 
 from tabwright.data import layout
 from tabwright.data.frames import from_arrow
+from tabwright.data.labels import listing
 from tabwright.data.limits import check_shape
-from tabwright.data.numbers import decimal_mark, looks_numeric
+from tabwright.data.numerals import decimal_mark, looks_numeric
 from tabwright.data.options import ReadOptions
 from tabwright.data.spelling import Habits
 from tabwright.data.streams import TextFile, open_bytes
@@ -29,7 +30,7 @@ _SAMPLE_CHARACTERS = 1 << 16
 class _Dialect:
     separator: str
     names: list[str]
-    skipped: int  # rows down to and including the header
+    skipped: int  # lines down to and including the header
     decimal: str | None
     block_bytes: int
 
@@ -37,10 +38,11 @@ class _Dialect:
 def read_delimited(file: TextFile, options: ReadOptions, rows: int | None) -> Iterator[Table]:
     """The file as one table, or in tables of about `rows` rows."""
     dialect = _find_dialect(file, options)
-    habits = Habits(options, dialect.decimal)
+    habits = Habits(options, dialect.decimal, dialect.separator)
     strays = _StrayLines(file.origin, dialect.separator)
     for arrow, is_last in _batches(file, dialect, strays, rows):
-        arrow = layout.drop_blanks(arrow)
+        _check_quotes(arrow, file.origin, dialect.separator)
+        arrow = layout.drop_repeated_headers(layout.drop_blanks(arrow))
         arrow, notes = layout.drop_total(arrow, file.origin) if is_last else (arrow, ())
         notes += strays.notes() if is_last else ()
         yield replace(from_arrow(arrow, file.origin, habits), untyped=True, notes=notes)
@@ -49,26 +51,36 @@ def read_delimited(file: TextFile, options: ReadOptions, rows: int | None) -> It
 def _find_dialect(file: TextFile, options: ReadOptions) -> _Dialect:
     declared = re.match(r'"?sep=(.)"?[\r\n]', file.head)  # Excel's way to name the separator
     separator = options.separator or (declared[1] if declared else _find_separator(file.head))
-    grid = _top_rows(file.head, separator)
-    width = _usual_width(grid)
-    if declared:
-        grid[0] = []
-    grid = [row if len(row) >= width - 1 and not _is_comment(row, width) else [] for row in grid]
+    rows = _top_rows(file.head, separator)
+    width = _usual_width(rows)
+    grid = [row if len(row) >= width - 1 and not _is_remark(row, width) else [] for row in rows]
     if not any(cell.strip() for row in grid for cell in row):
         raise DataError(f"{file.origin} is empty.")
     top = layout.find_header(grid)
-    header = grid[top][:width] if not any(map(str.strip, grid[top][width:])) else grid[top]
-    check_shape(file.origin, columns=len(header))
+    names = _names(grid[top], grid[top + 1 :], width)
+    check_shape(file.origin, columns=len(names))
+    skipped = sum(1 + len(re.findall(r"\r\n?|\n", ",".join(row))) for row in rows[: top + 1])
+    block_bytes = max(1 << 22, 4096 * width, 2 * len(file.head))
+    return _Dialect(separator, names, skipped, decimal_mark(chain(*grid[top + 1 :])), block_bytes)
+
+
+def _names(header: Sequence[str], body: layout.Grid, width: int) -> list[str]:
     if len(header) == width - 1:  # rows end with a separator, or start with R's row names
-        trailing = not any(row[-1].strip() for row in grid[top + 1 :] if len(row) == width)
+        trailing = not any(row[-1].strip() for row in body if len(row) == width)
         header = [*header, ""] if trailing else ["", *header]
-    decimal = "." if separator == "," else decimal_mark(islice(chain.from_iterable(grid[top + 1 :]), 2000))
-    block_bytes = max(1 << 22, 4096 * width, 4 * len(file.head))
-    return _Dialect(separator, layout.column_names(header), top + 1, decimal, block_bytes)
+    return layout.column_names(header if any(map(str.strip, header[width:])) else header[:width])
 
 
-def _is_comment(row: list[str], width: int) -> bool:
-    return len(row) not in (0, width) and row[0].startswith("# ")
+def _check_quotes(arrow: pa.Table, origin: str, separator: str) -> None:
+    """A quote that is never closed turns the rest of the file into the last cell."""
+    last = (arrow[-1][-1].as_py() or "") if arrow.num_rows else ""
+    first_line, *lines = last.splitlines() or [""]
+    if lines and all(line.count(separator) >= max(arrow.num_columns - 1, 1) for line in lines if line):
+        raise DataError(f"In {origin}, the quote that opens {first_line!r:.80} is never closed.")
+
+
+def _is_remark(row: list[str], width: int) -> bool:
+    return bool(row) and (row[0].startswith("sep=") or (len(row) != width and row[0].startswith("# ")))
 
 
 def _top_rows(head: str, separator: str) -> list[list[str]]:
@@ -116,20 +128,19 @@ class _StrayLines:
         if not row.text.strip(f'{self.separator}" \t\x1a'):
             return "skip"
         if row.text.startswith("#") or (row.actual_columns == 1 and " " in row.text.strip()):
-            self.remarks.append(row.text)
+            self.remarks.append(row.text[:80])
             return "skip"
         self.error = DataError(
-            f"In {self.origin}, line {row.number}: {row.text!r:.80} has {row.actual_columns} fields, but the header "
-            f"has {row.expected_columns}. Mend the line, or pass --separator if it is not {self.separator!r}."
+            f"In {self.origin}, line {row.number}: {row.text!r:.80} has {row.actual_columns} fields, "
+            f"but the header has {row.expected_columns}. "
+            f"Mend the line, or pass --separator if it is not {self.separator!r}."
         )
         return "error"
 
     def notes(self) -> tuple[str, ...]:
         if not self.remarks:
             return ()
-        return (
-            f"Lines of {self.origin} that are not rows were left out: {len(self.remarks):,}, such as {self.remarks[0]!r:.80}.",
-        )
+        return (f"Lines of {self.origin} that are not rows were left out: {listing(self.remarks, 3)}.",)
 
 
 def _batches(

@@ -2,17 +2,20 @@
 
 import zipfile
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from tabwright.data import layout
+from tabwright.data.cells import is_string
 from tabwright.data.frames import from_arrow
 from tabwright.data.labels import name_key
+from tabwright.data.numerals import decimal_mark
 from tabwright.data.options import ReadOptions
 from tabwright.data.spelling import Habits
-from tabwright.data.streams import signature
+from tabwright.data.streams import ZIP_SIGNATURE, signature
 from tabwright.data.table import Table
 from tabwright.errors import DataError, suggestion
 
@@ -21,7 +24,7 @@ _PACKAGE_FILES = {"[Content_Types].xml", "mimetype"}  # Office's and OpenDocumen
 
 def is_workbook(path: Path) -> bool:
     start = signature(path)
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP_SIGNATURE):
         with zipfile.ZipFile(path) as archive:
             return not _PACKAGE_FILES.isdisjoint(archive.namelist())
     return start.startswith(b"\xd0\xcf\x11\xe0")
@@ -40,7 +43,8 @@ def read_excel(path: Path, origin: str, options: ReadOptions) -> Table:
     origin = f"{origin} (sheet {sheet!r})"
     arrow = pa.table([_whole(column) for column in body.columns], names=layout.column_names(grid[top]))
     arrow, notes = layout.drop_total(layout.drop_blanks(arrow), origin)
-    return replace(from_arrow(arrow, origin, Habits(options)), notes=notes)
+    written = chain.from_iterable(c[:100].drop_null().to_pylist() for c in body.columns if is_string(c))
+    return replace(from_arrow(arrow, origin, Habits(options, decimal_mark(written))), notes=notes)
 
 
 def _choose_sheet(book: Any, origin: str, wanted: str | int | None) -> tuple[str, layout.Grid]:

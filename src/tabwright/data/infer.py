@@ -12,15 +12,18 @@ from tabwright.data import cells as arrays
 from tabwright.data.dates import looks_like_date
 from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS, merge_spellings
 from tabwright.data.limits import MAX_LEVELS
-from tabwright.data.numbers import ZERO_PADDED, fold, numeric_share
+from tabwright.data.numerals import ZERO_PADDED, common_unit, fold, numeric_share, without_unit
 from tabwright.data.schema import KINDS, Column, Kind, Schema
 from tabwright.data.table import Table
 from tabwright.errors import DataError, SettingsError, suggestion
 
 SAMPLE_ROWS = 4096
 _MOSTLY = 0.9  # with this share of numbers or dates, the other cells count as slips
+_ALL_BUT = 0.95  # the share of distinct values that makes a row id, allowing for duplicate rows
 _COUNTER_ROWS = 30  # in a smaller table, distinct whole numbers may well be measurements
 _COUNTER = "row id: distinct whole numbers that run through their range"
+_YES_OR_NO = "yes or no, read as 1 or 0"
+_MAYBE_THOUSANDS = r",\d{3}$"
 _WORD_BREAK = r"\S\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
 
 
@@ -43,7 +46,9 @@ def infer_schema(
         if name not in excluded
     ]
     if all(column.kind == "ignored" for column in columns):  # a counter is better than nothing
-        columns = [Column(c.name, "number", "whole numbers") if c.reason == _COUNTER else c for c in columns]
+        columns = [
+            replace(c, kind="number", reason="numbers") if c.reason == _COUNTER else c for c in columns
+        ]
     return Schema(tuple(columns), table.unnamed)
 
 
@@ -96,28 +101,46 @@ def _from_strings(table: Table, name: str, strings: pa.Array) -> Column:
     sample = _filled_sample(strings)
     if not len(sample):
         return _category(name, strings, "marks of absence")
-    padded = arrays.matches(sample, ZERO_PADDED).any()
+    if arrays.matches(sample, ZERO_PADDED).any():
+        return _codes_or_labels(name, strings, sample, "zero-padded codes")
+    if unit := common_unit(sample):
+        parsed = table.parse_numbers(name, cells=without_unit(strings, unit))
+        column = _number(name, parsed.values, f"numbers in {unit}")
+        return replace(column, convention=parsed.convention, unit=unit)
     share = numeric_share(sample)
-    if not padded and (
-        share >= _MOSTLY or (share >= 0.5 and _count_distinct(sample) > max(50, len(sample) / 4))
-    ):
+    if _are_numbers(sample, share):
         return _written_number(table, name, strings, sample, share)
     few = sample.take(sample_rows(len(sample), 50)).to_pylist()
-    if not share and sum(map(looks_like_date, few)) >= _MOSTLY * len(few):
+    if share < 1 - _MOSTLY and sum(map(looks_like_date, few)) >= _MOSTLY * len(few):
         return _date(table, name)
-    distinct = _count_distinct(sample)
-    if arrays.matches(sample, _WORD_BREAK).mean() > 0.5 and _is_prose(sample, distinct):
+    if _is_prose(sample):
         return Column(name, "text", "mostly distinct values of several words")
-    if distinct >= max(0.95 * len(sample), 5) and _is_all_but_distinct(strings):
-        return Column(name, "ignored", "row id: a different code in each row")
-    mix = f"a mix of numbers ({share:.0%}) and words, all read as labels" if share else "repeated labels"
-    return _category(name, strings, "zero-padded codes" if padded else mix)
+    mix = f"a mix of numbers ({share:.0%}) and words, all read as labels"
+    return _codes_or_labels(name, strings, sample, mix if share else "repeated labels")
+
+
+def _are_numbers(sample: pa.Array, share: float) -> bool:
+    """Whether the words among these values, if any, are slips or stand-ins rather than levels."""
+    if share == 1:
+        return True
+    distinct, words = _count_distinct(sample), (1 - share) * len(sample)
+    if share >= _MOSTLY:
+        return distinct > 10 or words < 5
+    return share >= 0.5 and distinct > max(words + 10, len(sample) / 4)
+
+
+def _codes_or_labels(name: str, strings: pa.Array, sample: pa.Array, reason: str) -> Column:
+    if _count_distinct(sample) >= max(_ALL_BUT * len(sample), 5):
+        filled = strings.drop_null()
+        if 2 * len(filled) > len(strings) and _count_distinct(filled) >= _ALL_BUT * len(filled):
+            return Column(name, "ignored", "row id: a different code in each row")
+    return _category(name, strings, reason)
 
 
 def _filled_sample(strings: pa.Array) -> pa.Array:
     """Folded values from all over the column, without gaps."""
     sample = fold(strings.take(sample_rows(len(strings), SAMPLE_ROWS))).drop_null()
-    if len(sample) < SAMPLE_ROWS / 8 < len(strings) / 8:
+    if len(strings) > SAMPLE_ROWS and len(sample) < SAMPLE_ROWS / 8:  # mostly gaps: look at every row
         filled = fold(strings.drop_null()).drop_null()
         return filled.take(sample_rows(len(filled), SAMPLE_ROWS))
     return sample
@@ -127,42 +150,33 @@ def _count_distinct(array: pa.Array) -> int:
     return len(array.unique())
 
 
-def _is_prose(sample: pa.Array, distinct: int) -> bool:
-    is_long = pc.mean(pc.utf8_length(sample)).as_py() > 50
-    return distinct > max(len(sample) / 2, 8) or (is_long and distinct > 100)
-
-
-def _is_all_but_distinct(strings: pa.Array) -> bool:
-    filled = strings.drop_null()
-    return 2 * len(filled) > len(strings) and _count_distinct(filled) >= 0.95 * len(filled)
+def _is_prose(sample: pa.Array) -> bool:
+    distinct = _count_distinct(sample)
+    is_varied = distinct > max(len(sample) / 2, 8)
+    if distinct > 100 and not is_varied:  # long values that repeat, such as comments copied across rows
+        is_varied = pc.mean(pc.utf8_length(sample)).as_py() > 50
+    return is_varied and arrays.matches(sample, _WORD_BREAK).mean() > 0.5
 
 
 def _written_number(table: Table, name: str, strings: pa.Array, sample: pa.Array, share: float) -> Column:
-    """Parse the whole column only if its first rows leave a doubt."""
-    column = None
-    if len(strings) > SAMPLE_ROWS and not arrays.matches(sample, ",").any():
-        head = table.take(np.arange(SAMPLE_ROWS)).parse_numbers(name, cells=strings[:SAMPLE_ROWS])
-        if _is_plainly_a_feature(head.values):
-            column = Column(name, "number", "numbers", convention=head.convention)
-    if column is None:
+    reason = f"a mix of numbers ({share:.1%}) and words; the words are read as missing"
+    if share == 1:
+        reason = _YES_OR_NO if set(sample[:64].to_pylist()) <= TRUTH_WORDS.keys() else "numbers"
+    # Parse the whole column only if its first rows leave a doubt.
+    head = strings if arrays.matches(sample, _MAYBE_THOUSANDS).mean() > 0.2 else strings[:SAMPLE_ROWS]
+    parsed = table.parse_numbers(name, cells=head)
+    if len(head) < len(strings) and not _is_plainly_a_feature(parsed.values):
         parsed = table.parse_numbers(name, cells=strings)
-        column = replace(_number(name, parsed.values), convention=parsed.convention)
-    if column.kind == "number" and share < 1:
-        return replace(
-            column, reason=f"a mix of numbers ({share:.1%}) and words; the words are read as missing"
-        )
-    if column.kind == "number" and set(sample[:64].to_pylist()) <= TRUTH_WORDS.keys():
-        return replace(column, reason="yes or no, read as 1 or 0")
-    return column
+    return replace(_number(name, parsed.values, reason), convention=parsed.convention)
 
 
-def _number(name: str, values: np.ndarray) -> Column:
+def _number(name: str, values: np.ndarray, reason: str = "numbers") -> Column:
     if not _is_plainly_a_feature(values[:64]):
-        if reason := _why_uninformative(values):
-            return Column(name, "ignored", reason)
+        if why := _why_uninformative(values):
+            return Column(name, "ignored", why)
         if _is_counter(values):
             return Column(name, "ignored", _COUNTER)
-    return Column(name, "number", "yes or no, read as 1 or 0" if values.dtype == bool else "numbers")
+    return Column(name, "number", _YES_OR_NO if values.dtype == bool else reason)
 
 
 def _is_plainly_a_feature(head: np.ndarray) -> bool:
@@ -206,8 +220,7 @@ def _category(name: str, cells: arrays.Cells, reason: str) -> Column:
 
 def _levels(cells: arrays.Cells) -> tuple[tuple[str, ...], int]:
     """The commonest levels, and how many rows have one of them."""
-    positions, distinct = arrays.factorize(cells)
-    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
+    distinct, counts = arrays.value_counts(cells)
     if len(distinct) > 2 * MAX_LEVELS:  # bound the work done value by value
         ranking = pa.table({"count": -counts, "text": fold(arrays.to_strings(distinct))})
         top = pc.select_k_unstable(ranking, 2 * MAX_LEVELS, [("count", "ascending"), ("text", "ascending")])

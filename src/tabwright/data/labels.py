@@ -38,6 +38,12 @@ def spell(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
+def listing(values: Sequence[object], limit: int = 20) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(map(repr, values[:limit]))
+    return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
+
+
 def is_gap(value: object) -> bool:
     return spell(value).casefold() in GAP_WORDS
 
@@ -52,10 +58,9 @@ def merge_spellings(values: Iterable[object], counts: Iterable[int]) -> list[tup
     """Each level's commonest spelling and its total count, by falling count and then alphabetically."""
     groups: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for value, count in zip(values, counts, strict=True):
-        if count:
-            spelling = spell(value)
-            group = groups[identity(spelling)]
-            group[spelling] = group.get(spelling, 0) + count
+        spelling = spell(value)
+        group = groups[identity(spelling)]
+        group[spelling] = group.get(spelling, 0) + count
     levels = [(_commonest(group), sum(group.values())) for group in groups.values()]
     return sorted(levels, key=lambda level: (-level[1], level[0].casefold(), level[0]))
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tabwright.data.cells import is_string, to_arrow
 from tabwright.data.dates import looks_like_date
-from tabwright.data.numbers import looks_numeric
+from tabwright.data.numerals import looks_numeric
 
 Grid = Sequence[Sequence[str]]
 
@@ -51,6 +51,15 @@ def drop_blanks(arrow: pa.Table) -> pa.Table:
     return arrow.select([i for i in range(len(names)) if i not in unused]) if unused else arrow
 
 
+def drop_repeated_headers(arrow: pa.Table) -> pa.Table:
+    """The table without the headers of files that were appended to it."""
+    names = arrow.column_names
+    if len(names) < 2 or holds_values(names[:2]):
+        return arrow
+    repeated = pc.fill_null(pc.and_(pc.equal(arrow[0], names[0]), pc.equal(arrow[1], names[1])), False)
+    return arrow.filter(pc.invert(repeated)) if pc.any(repeated).as_py() else arrow
+
+
 def drop_total(arrow: pa.Table, origin: str) -> tuple[pa.Table, tuple[str, ...]]:
     """The table without a last row of totals, and a note if it had one."""
     if arrow.num_rows < 3:
@@ -75,18 +84,14 @@ def _count_filled(row: Sequence[str]) -> int:
 
 def _is_preamble(grid: Grid, index: int, filled: list[int], width: int) -> bool:
     """Whether a row is a title, or a line such as "Exported, 1 May", and not the header."""
-    if 2 * filled[index] > width and (filled[index] > 2 or not grid[index][0].strip()):
+    count, first = filled[index], grid[index][0].strip()
+    if count == width:  # in a table of two columns, width tells nothing
+        return width == 2 and first.endswith(":")
+    if 2 * count > width and (count > 2 or not first):
         return False
-    if filled[index] < width:
-        names_follow = any(
-            2 * count > width and not holds_values(row) for row, count in _below(grid, filled, index)
-        )
-        return filled[index] == 1 or names_follow
-    return grid[index][0].rstrip().endswith(":")  # a table of two columns, where width tells nothing
-
-
-def _below(grid: Grid, filled: list[int], index: int) -> zip:
-    return zip(grid[index + 1 :], filled[index + 1 :], strict=True)
+    below = zip(grid[index + 1 :], filled[index + 1 :], strict=True)
+    names_follow = any(2 * other > width and other > count and not holds_values(row) for row, other in below)
+    return names_follow or (count == 1 and (bool(first) or width > 2))
 
 
 def _is_blank(column: pa.ChunkedArray) -> np.ndarray:

@@ -1,13 +1,15 @@
 """What a table looks like, and what in it deserves a second look."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tabwright.data import leaks
 from tabwright.data.cells import factorize
 from tabwright.data.infer import sample_rows
+from tabwright.data.labels import listing
+from tabwright.data.leaks import LeakJudge
 from tabwright.data.rows import Rows
 from tabwright.data.schema import Column, Kind, Schema
 from tabwright.data.table import Table
@@ -47,7 +49,7 @@ class Profile:
     duplicate_rows: int  # rows whose features all equal those of an earlier row
     duplicates_checked: int  # among this many first rows
     rare_classes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     @property
     def leaks(self) -> tuple[str, ...]:
@@ -73,22 +75,21 @@ def profile(
     checked = min(len(rows), max(_DUPLICATE_CELLS // (width + 20), 1))
     duplicates = _count_duplicates(rows, checked)
     rare = () if target is None or y is None else _rare_classes(target, y)
-    warnings = [
-        f"Column {column.name!r} of {table.origin} gives the target away on its own. "
-        "If it is not known at the time of prediction, ignore it."
-        for column in columns
-        if column.leak
-    ]
-    if rare:
-        listed = ", ".join(map(repr, rare[:10])) + (", ..." if len(rare) > 10 else "")
-        warnings.append(
-            f"Classes with fewer than {RARE_CLASS_ROWS} rows can hardly be learned or scored: {listed}."
+    found = Profile(len(rows), len(chosen), columns, duplicates, checked, rare)
+    return replace(found, warnings=tuple(_warnings(found, table.origin)))
+
+
+def _warnings(found: Profile, origin: str) -> Iterator[str]:
+    for name in found.leaks:
+        yield (
+            f"In {origin}, column {name!r} gives the target away on its own. "
+            "If it is not known at the time of prediction, ignore it."
         )
-    if duplicates > 0.05 * checked and _should_be_distinct(columns, checked):
-        warnings.append(
-            f"{duplicates / checked:.0%} of the rows repeat another row. Copies in different folds flatter the score."
-        )
-    return Profile(len(rows), len(chosen), columns, duplicates, checked, rare, tuple(warnings))
+    if rare := found.rare_classes:
+        yield f"Classes with fewer than {RARE_CLASS_ROWS} rows can hardly be learned: {listing(rare)}."
+    share = found.duplicate_rows / max(found.duplicates_checked, 1)
+    if share > 0.05 and _should_be_distinct(found.columns, found.duplicates_checked):
+        yield f"{share:.0%} of the rows repeat another row. Copies in different folds flatter the score."
 
 
 def _column_values(schema: Schema, rows: Rows) -> dict[str, np.ndarray]:
@@ -125,17 +126,9 @@ def _describe(column: Column, values: np.ndarray | None, leak: bool) -> ColumnPr
 
 
 def _find_leaks(schema: Schema, values: dict[str, np.ndarray], target: Target, y: np.ndarray) -> set[str]:
-    regression = target.task == "regression"
-    if not leaks.can_judge(y, regression=regression):
-        return set()
-    return {
-        column.name
-        for column in schema.columns
-        if column.kind != "ignored"
-        and leaks.gives_away(
-            values[column.name], y, ordered=column.kind in ("number", "date"), regression=regression
-        )
-    }
+    judge = LeakJudge.for_target(y, regression=target.task == "regression")
+    ordered = {column.name for column in schema.columns if column.kind in ("number", "date")}
+    return {name for name in values if judge and judge.gives_away(values[name], ordered=name in ordered)}
 
 
 def _count_duplicates(rows: Rows, count: int) -> int:
@@ -155,8 +148,12 @@ def _count_duplicates(rows: Rows, count: int) -> int:
 
 
 def _should_be_distinct(columns: tuple[ColumnProfile, ...], rows: int) -> bool:
-    """Whether the columns have so many combinations of values that rows would not repeat by chance."""
-    return sum(np.log(column.distinct) for column in columns if column.distinct) > 2 * np.log(rows)
+    """Whether the columns vary so much that two rows would hardly be equal by chance."""
+    surprise = 0.0
+    for column in filter(lambda column: column.distinct, columns):
+        is_even = max(column.shares, default=0) < 0.2
+        surprise += np.log(column.distinct or 1) if is_even else -np.log(np.square(column.shares).sum())
+    return surprise > 2 * np.log(rows)
 
 
 def _rare_classes(target: Target, y: np.ndarray) -> tuple[str, ...]:

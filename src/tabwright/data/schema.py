@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabwright.data.cells import Cells, factorize, is_plain_numeric, is_string, to_arrow, to_strings
-from tabwright.data.labels import GAP_WORDS, Vocabulary
+from tabwright.data.cells import FEW_ROWS, Cells, factorize, is_plain_numeric, tidied, to_list, to_strings
+from tabwright.data.labels import GAP_WORDS, Vocabulary, listing
+from tabwright.data.numerals import without_unit
 from tabwright.data.rows import Rows
 from tabwright.data.spelling import Parsed
 from tabwright.data.table import Table
@@ -20,7 +20,6 @@ Kind = Literal["number", "category", "date", "text", "ignored"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 LARGEST = float(np.finfo(np.float32).max)  # infinity, and anything else beyond this, is read as this
-_FEW_ROWS = 32  # up to here, looking each value up is quicker than finding the distinct ones
 _HOPELESS = 10  # this many unreadable cells and no readable one: the column is not what it was
 _GAPS = pa.array(sorted({spelling for word in GAP_WORDS for spelling in (word, word.upper())} | {"NaN"}))
 
@@ -32,6 +31,7 @@ class Column:
     reason: str
     levels: tuple[str, ...] = ()  # of a category, commonest first
     convention: str | None = None  # the decimal mark or date order in training, if the values depended on one
+    unit: str | None = None  # that followed every number in training
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -60,26 +60,26 @@ class Schema:
 
     def locate(self, table: Table) -> dict[str, str]:
         """For each column in use, its name in the table."""
-        if table.unnamed == len(self.columns):
+        if table.unnamed and table.unnamed == len(self.columns):
             return {column.name: name for column, name in zip(self.columns, table.names, strict=False)}
         if table.unnamed not in (0, self.array_width):
             raise DataError(
                 f"The array has {table.unnamed} features, but the model is expecting {len(self.columns)} "
                 "features as input, in the order of training."
             )
-        if self._used.keys() <= set(table.names):
-            return self._used
-        found = {name: table.match(name) for name in self._used}
-        for name, match in found.items():
-            if match != name and match in self._used:  # "a" cannot stand in for "A" if both were trained on
-                found[name] = None
-        if missing := [name for name, match in found.items() if match is None]:
-            listed = ", ".join(map(repr, missing[:20])) + (", ..." if len(missing) > 20 else "")
-            spare = set(table.names) - set(found.values())
-            raise DataError(
-                f"{table.origin} lacks columns that the model needs: {listed}.{suggestion(missing[0], spare)}"
-            )
-        return {name: match for name, match in found.items() if match is not None}
+        return self._used if self._used.keys() <= set(table.names) else self._locate_loosely(table)
+
+    def _locate_loosely(self, table: Table) -> dict[str, str]:
+        trained = {column.name for column in self.columns}
+        found = {}
+        for name in self._used:
+            match = table.match(name)
+            if match is not None and (match == name or match not in trained):  # "a" cannot also be "A"
+                found[name] = match
+        if missing := [name for name in self._used if name not in found]:
+            hint = suggestion(missing[0], set(table.names) - trained)
+            raise DataError(f"{table.origin} lacks columns that the model needs: {listing(missing)}.{hint}")
+        return found
 
     @cached_property
     def _by_kind(self) -> dict[Kind, tuple[Column, ...]]:
@@ -101,13 +101,8 @@ class _Reader:
         block = np.empty((len(columns), len(self.table)), np.float32)
         with np.errstate(over="ignore"):
             for index, column in enumerate(columns):
-                name = self.names[column.name]
-                cells = self.table.cells(name)
-                if not is_plain_numeric(cells):
-                    cells = self._values(
-                        name, self.table.parse_numbers(name, column.convention, cells), "a number"
-                    )
-                block[index] = cells
+                cells = self.table.cells(self.names[column.name])
+                block[index] = cells if is_plain_numeric(cells) else self._parsed_numbers(column, cells)
         if block.size and (np.fmax.reduce(block, None) > LARGEST or np.fmin.reduce(block, None) < -LARGEST):
             self._clip(columns, block)
         return block.T
@@ -118,9 +113,9 @@ class _Reader:
             name = self.names[column.name]
             block[index], any_unseen = encode(self.table.cells(name), column.vocabulary)
             if any_unseen and len(unseen := np.flatnonzero(block[index] == column.vocabulary.unseen)):
-                share = f"{len(unseen):,} of {len(self.table):,} rows ({len(unseen) / len(self.table):.1%})"
                 self.notes.append(
-                    f"{self.table.locate(name, unseen[0])} was not seen in training. {share} have an unseen category."
+                    f"{self.table.locate(name, unseen[0])} was not seen in training. "
+                    f"Unseen categories are in {self._share(len(unseen))}."
                 )
         return block.T
 
@@ -132,18 +127,24 @@ class _Reader:
         return block.T
 
     def text(self, column: Column) -> pa.Array:
-        text = pc.utf8_trim_whitespace(to_strings(self.table.cells(self.names[column.name])))
+        text = tidied(to_strings(self.table.cells(self.names[column.name])))
         return pc.fill_null(pc.if_else(pc.is_in(text, _GAPS), None, text), "")
+
+    def _parsed_numbers(self, column: Column, cells: Cells) -> np.ndarray:
+        name = self.names[column.name]
+        cells = without_unit(cells, column.unit) if column.unit else cells
+        return self._values(name, self.table.parse_numbers(name, column.convention, cells), "a number")
 
     def _values(self, name: str, parsed: Parsed, expected: str) -> np.ndarray:
         if count := len(parsed.unreadable):
             problem = f"{self.table.locate(name, parsed.unreadable[0])} is not {expected}"
             if count >= _HOPELESS and np.isnan(parsed.values).all():
                 raise DataError(f"{problem}, nor is any other value of the column.")
-            self.notes.append(
-                f"{problem}. Such values are read as missing: {count:,} of {len(self.table):,} rows."
-            )
+            self.notes.append(f"{problem}. Such values are read as missing, in {self._share(count)}.")
         return parsed.values
+
+    def _share(self, count: int) -> str:
+        return f"{count:,} of {len(self.table):,} rows ({100 * count / len(self.table):.3g}%)"
 
     def _clip(self, columns: tuple[Column, ...], block: np.ndarray) -> None:
         for column, values in zip(columns, block, strict=True):
@@ -151,24 +152,14 @@ class _Reader:
                 np.clip(values, -LARGEST, LARGEST, out=values)
                 self.notes.append(
                     f"In {self.table.origin}, column {column.name!r}: infinite or huge values are read as "
-                    f"plus or minus {LARGEST:.1e}: {count:,} of {len(values):,} rows."
+                    f"plus or minus {LARGEST:.1e}, in {self._share(int(count))}."
                 )
 
 
 def encode(cells: Cells, vocabulary: Vocabulary) -> tuple[np.ndarray | list[int], bool]:
     """Each cell's code, and whether any may be unseen."""
-    if len(cells) <= _FEW_ROWS:
-        if isinstance(cells, pd.Categorical):
-            levels = cells.categories.array
-            values = [None if code < 0 else levels[code] for code in cells.codes.tolist()]
-        elif isinstance(cells, np.ndarray) and all(type(cell) is str for cell in cells):
-            values = cells.tolist()
-        else:
-            array = to_arrow(cells)
-            values = (
-                to_strings(array) if not is_string(array) and array.type.num_fields else array
-            ).to_pylist()
-        codes = vocabulary.codes(values)
+    if len(cells) <= FEW_ROWS:
+        codes = vocabulary.codes(to_list(cells))
         return codes, vocabulary.unseen in codes
     positions, distinct = factorize(cells)
     codes = vocabulary.codes(distinct.to_pylist())

@@ -1,6 +1,5 @@
 """Choosing between two ways to read a column: decimal point or comma, day or month first."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,7 +38,8 @@ class Habits:
     """What is known about how one source is spelled. Its samples and batches share it."""
 
     options: ReadOptions = DEFAULT_OPTIONS
-    decimal: str | None = None  # the mark that the file's first rows use
+    decimal: str | None = None  # the mark that the file's first rows prove
+    separator: str | None = None  # of a delimited file
     settled: dict[tuple[str, Question], str] = field(default_factory=dict)  # by column
 
 
@@ -47,13 +47,19 @@ class Habits:
 class Clues:
     """What bears on one column's convention, besides its values."""
 
-    stated: str | None = None  # by the user
-    settled: str | None = None  # by rows of this column that were already read
-    likely: Callable[[], str | None] = lambda: None  # from the other columns, or from training
+    habits: Habits
+    stated: str | None  # by the user
+    settled: str | None  # by rows of this column that were already read
+    trained: str | None
 
 
-def choose(question: Question, readings: dict[str, np.ndarray], clues: Clues) -> str | None:
-    """The convention to follow, given the column as read under each; None if they agree throughout."""
+def choose(
+    question: Question, readings: dict[str, np.ndarray], clues: Clues, likely: str | None
+) -> str | None:
+    """The convention to follow, given the column as read under each; None if they agree throughout.
+
+    The user's word counts first, then a value that only one convention can read, and only then `likely`.
+    """
     first, second = (readings[answer] for answer in question.answers)
     differing = np.flatnonzero((first != second) & ~(np.isnan(first) & np.isnan(second)))
     if not len(differing):
@@ -68,6 +74,6 @@ def choose(question: Question, readings: dict[str, np.ndarray], clues: Clues) ->
     if len({*proofs, clues.settled} - {None}) > 1:
         row = max(row for answer, row in proofs.items() if answer != clues.settled)
         raise Ambiguous(int(row), f"is not written the way other rows were read. {question.remedy}")
-    if answer := next(iter(proofs), None) or clues.settled or clues.likely():
+    if answer := next(iter(proofs), None) or clues.settled or likely:
         return answer
     raise Ambiguous(int(differing[0]), f"{question.problem}. {question.remedy}")

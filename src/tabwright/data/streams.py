@@ -1,8 +1,7 @@
 """A file's bytes, unpacked if need be, and its first lines as text."""
 
-import bz2
-import gzip
 import lzma
+import re
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,9 @@ import pyarrow as pa
 from tabwright.errors import DataError
 
 HEAD_BYTES = 1 << 20
+ZIP_SIGNATURE = b"PK\x03\x04"
+_COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&", "zstd": rb"\x28\xb5\x2f\xfd"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is right: cp1252 fits nearly anything
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,22 @@ def signature(path: Path) -> bytes:
 
 def open_bytes(path: Path) -> Any:
     start = signature(path)
-    if start.startswith(b"\x1f\x8b"):
-        return gzip.open(path)
-    if start.startswith(b"BZh") and start[4:] == b"1AY&":
-        return bz2.open(path)
     if start.startswith(b"\xfd7zXZ"):
         return lzma.open(path)
-    if start.startswith(b"\x28\xb5\x2f\xfd"):
-        return pa.input_stream(path, compression="zstd")
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP_SIGNATURE):
         return _only_member(path)
-    return pa.input_stream(path, compression=None)
+    compression = next((name for name, pattern in _COMPRESSIONS.items() if re.match(pattern, start)), None)
+    return pa.input_stream(path, compression=compression)
 
 
 def open_text(path: Path, origin: str, encoding: str | None) -> TextFile:
     head = _whole_lines(path)
-    encoding = encoding or _detect_encoding(head, origin)
-    text = head.decode(encoding).lstrip("\ufeff")
+    encoding = encoding or _detect_encoding(head)
+    if encoding is None or "\0" in (text := head.decode(encoding).lstrip("\ufeff")).partition("\n")[0]:
+        raise DataError(
+            f"{origin} is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is text, name its --encoding."
+        )
     if not text.strip():
         raise DataError(f"{origin} is empty.")
     return TextFile(path, origin, encoding, text)
@@ -71,12 +72,9 @@ def _whole_lines(path: Path) -> bytes:
     return head[: end + end % 2]  # an even length keeps UTF-16 whole
 
 
-def _detect_encoding(head: bytes, origin: str) -> str:
+def _detect_encoding(head: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise DataError(f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding.")
-    return match.encoding
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    return min(fitting, key=_ENCODINGS.index, default=None)

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tabwright.data import cells as cell_arrays
 from tabwright.data.cells import Cells, factorize, to_arrow, to_values
 from tabwright.data.dates import DATE_ORDER, parse_dates
-from tabwright.data.labels import GAP_WORDS, identity, name_key, spell
+from tabwright.data.labels import identity, is_gap, listing, name_key, spell
 from tabwright.data.limits import check_shape
-from tabwright.data.numbers import DECIMAL_MARK, parse_numbers
+from tabwright.data.numerals import DECIMAL_MARK, parse_numbers
 from tabwright.data.spelling import Ambiguous, Clues, Habits, Parsed, Question
 from tabwright.errors import DataError, suggestion
 
@@ -38,8 +39,8 @@ class Table:
         check_shape(self.origin, rows=self.length, columns=len(self.names))
         self._by_name = dict(zip(self.names, self.columns, strict=True))
         if len(self._by_name) < len(self.names):
-            repeated = ", ".join(repr(name) for name, count in Counter(self.names).items() if count > 1)
-            raise DataError(f"{self.origin} has more than one column named {repeated}. Rename or remove one.")
+            repeated = listing([name for name, count in Counter(self.names).items() if count > 1])
+            raise DataError(f"{self.origin} has more than one column named {repeated}. Rename them.")
 
     def __len__(self) -> int:
         return self.length if self.chosen is None else len(self.chosen)
@@ -48,7 +49,7 @@ class Table:
         return f"<Table of {len(self):,} rows and {len(self.names):,} columns from {self.origin}>"
 
     def match(self, name: object) -> str | None:
-        """The column that `name` means, whatever its letter case and spaces; None if there is not just one."""
+        """The one column that `name` means, whatever its letter case and spaces, or None."""
         if str(name) in self._by_name:
             return str(name)
         return self._by_key.get(name_key(name))
@@ -57,8 +58,7 @@ class Table:
         """As `match`, with an error in place of None."""
         if (found := self.match(name)) is not None:
             return found
-        listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
-        hint = suggestion(name, self.names) or f" Its columns are {listed}."
+        hint = suggestion(name, self.names) or f" Its columns are {listing(self.names)}."
         raise DataError(f"{self.origin} has no column {name!r}.{hint}")
 
     def cells(self, name: str) -> Cells:
@@ -113,25 +113,21 @@ class Table:
     def keys(self, name: object) -> np.ndarray:
         """Codes 0, 1, ... in order of first appearance, equal where the values are. Gaps share one code."""
         positions, distinct = factorize(self.cells(self.find(name)))
-        spellings = [*map(spell, distinct.to_pylist()), ""]  # gaps are at position -1
-        levels = np.array(
-            ["" if text.casefold() in GAP_WORDS else identity(text) for text in spellings], object
-        )
-        return pd.factorize(pd.factorize(levels)[0][positions])[0].astype(np.int64)
+        if not pa.types.is_integer(distinct.type):
+            levels = ["" if is_gap(value) else identity(spell(value)) for value in distinct.to_pylist()]
+            positions = pd.factorize(np.array([*levels, ""], object))[0][positions]  # gaps are at position -1
+        return pd.factorize(positions)[0].astype(np.int64)
 
     def parse_numbers(self, name: str, trained: str | None = None, cells: Cells = None) -> Parsed:
-        """Read a column as numbers. `trained` is the decimal mark that it had in training."""
-        habits = self.habits
+        """Read a column (or its `cells`, if at hand) as numbers. `trained` is its mark in training."""
         cells = self.cells(name) if cells is None else cells
-        return self._parse(
-            name, cells, parse_numbers, DECIMAL_MARK, habits.options.decimal, habits.decimal or trained
-        )
+        clues = self._clues(name, DECIMAL_MARK, self.habits.options.decimal, trained)
+        return self._settle(name, DECIMAL_MARK, parse_numbers, cells, clues)
 
     def parse_dates(self, name: str, trained: str | None = None) -> Parsed:
-        """Read a column as dates. `trained` is the order of day and month that it had in training."""
-        return self._parse(
-            name, self.cells(name), parse_dates, DATE_ORDER, self.habits.options.date_order, trained
-        )
+        """Read a column as dates. `trained` is its order of day and month in training."""
+        clues = self._clues(name, DATE_ORDER, self.habits.options.date_order, trained)
+        return self._settle(name, DATE_ORDER, parse_dates, self.cells(name), clues)
 
     def row_number(self, row: int) -> int:
         """Where a row stands in the source, counting from 1 below the header."""
@@ -143,22 +139,17 @@ class Table:
         shown = "the value" if value is None else f"{value!r:.80}"
         return f"In {self.origin}, column {name!r}, row {self.row_number(row)}: {shown}"
 
-    def _parse(
-        self,
-        name: str,
-        cells: Cells,
-        parse: Callable[..., Parsed],
-        question: Question,
-        stated: str | None,
-        likely: str | None,
-    ) -> Parsed:
-        settled = self.habits.settled
+    def _clues(self, name: str, question: Question, stated: str | None, trained: str | None) -> Clues:
+        return Clues(self.habits, stated, self.habits.settled.get((name, question)), trained)
+
+    def _settle(self, name: str, question: Question, parse: Callable, cells: Cells, clues: Clues) -> Parsed:
+        """Parse, and hold the column's later rows to the convention that these follow."""
         try:
-            parsed = parse(cells, Clues(stated, settled.get((name, question)), lambda: likely))
+            parsed = parse(cells, clues)
         except Ambiguous as doubt:
             raise DataError(f"{self.locate(name, doubt.row)} {doubt}") from None
         if parsed.convention:
-            settled[name, question] = parsed.convention
+            self.habits.settled[name, question] = parsed.convention
         return parsed
 
     def _strict(self, name: str, parsed: Parsed, expected: str) -> np.ndarray:
@@ -174,10 +165,12 @@ class Table:
 
 
 def _as_cells(values: Any) -> Cells:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
     if isinstance(values, pd.Series | pd.Index):
         return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     if isinstance(values, pd.api.extensions.ExtensionArray) or hasattr(values, "null_count"):
-        return values.to_arrow() if hasattr(values, "to_arrow") else values
+        return values.to_arrow() if hasattr(values, "to_arrow") else values  # polars has the former
     array = np.asarray(values)
     if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
         array = np.array(values, object)  # NumPy would spell None and NaN out

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from tabwright.data import cells as arrays
-from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS, Vocabulary, identity, spell
+from tabwright.data.labels import TRUTH_WORDS, Vocabulary, identity, is_gap, listing, spell
 from tabwright.data.limits import MAX_CLASSES
-from tabwright.data.numbers import ZERO_PADDED, fold, numeric_share
+from tabwright.data.numerals import ZERO_PADDED, fold, numeric_share
 from tabwright.data.schema import encode
 from tabwright.data.table import Table
 from tabwright.errors import DataError, SettingsError, suggestion
@@ -18,7 +18,7 @@ from tabwright.errors import DataError, SettingsError, suggestion
 Task = Literal["binary", "multiclass", "regression"]
 
 _TASKS = ("binary", "multiclass", "regression", "classification")
-_FEW_VALUES = 20  # whole numbers with at most this many values are taken for classes
+_FEW_VALUES = 20  # whole numbers with more values than this are measurements
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ class Target:
         return values[keep], keep
 
     def _hint(self, label: object) -> str:
-        listed = ", ".join(self.labels[:20]) + (", ..." if len(self.labels) > 20 else "")
-        return f"{suggestion(label, self.labels)} The classes are {listed}."
+        return f"{suggestion(label, self.labels)} The classes are {listing(self.classes.tolist())}."
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -113,7 +112,8 @@ def _guess(table: Table, name: str) -> tuple[bool, str]:
         return False, "the target has two values"
     if not is_whole:
         return True, "the target holds numbers with fractions"
-    if count <= min(_FEW_VALUES, len(values) / 2):
+    is_run = count <= _FEW_VALUES / 2 or np.ptp(values) < 2 * count  # as ratings and class codes are
+    if is_run and count <= min(_FEW_VALUES, len(values) / 2):
         return False, f"the target has only {count} different whole numbers"
     return True, "the target holds many different whole numbers"
 
@@ -133,48 +133,39 @@ def _measurements(table: Table, name: str, convention: str | None = None) -> np.
             f"{table.locate(name, parsed.unreadable[0])} is not a number, which a regression target must be."
         )
     values = parsed.values.astype(np.float64)
-    _refuse_infinity(table, name, np.isinf(values))
+    _refuse_infinity(table, name, values)
     return values
 
 
-def _refuse_infinity(table: Table, name: str, is_infinite: np.ndarray) -> None:
-    if len(rows := np.flatnonzero(is_infinite)):
-        listed = ", ".join(str(table.row_number(row)) for row in rows[:10]) + (
-            ", ..." if len(rows) > 10 else ""
-        )
-        raise DataError(
-            f"In {table.origin}, the target {name!r} holds infinity, in row {listed}. Mend or remove it."
-        )
+def _refuse_infinity(table: Table, name: str, values: np.ndarray) -> None:
+    if len(rows := np.flatnonzero(np.isinf(values))):
+        listed = listing([table.row_number(row) for row in rows])
+        raise DataError(f"In {table.origin}, the target {name!r} holds infinity, in row {listed}.")
 
 
 def _classification(table: Table, name: str, task: str | None, reason: str) -> Target:
-    positions, distinct = arrays.factorize(table.cells(name))
-    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
+    distinct, counts = arrays.value_counts(table.cells(name))
+    where = f"In {table.origin}, the target {name!r}"
     if pa.types.is_floating(distinct.type):
-        _refuse_infinity(
-            table, name, np.append(np.isinf(distinct.to_numpy(zero_copy_only=False)), False)[positions]
-        )
-    if (count := np.count_nonzero(counts)) > MAX_CLASSES:
-        raise DataError(
-            f"In {table.origin}, the target {name!r} has {count:,} classes; the limit is {MAX_CLASSES:,}. "
-            "For continuous numbers, the task is regression."
-        )
+        values = _measurements(table, name)
+        if len(distinct) > max(_FEW_VALUES, len(values) / 2) and np.nansum(values % 1):
+            raise DataError(f"{where} holds continuous numbers, not classes. The task is regression.")
+    if len(distinct) > MAX_CLASSES:
+        raise DataError(f"{where} has {len(distinct):,} classes; the limit is {MAX_CLASSES:,}.")
     classes = _sorted_classes(distinct, counts, table.untyped)
     if task == "binary" and len(classes) > 2:
-        raise DataError(
-            f"The task is binary, but the target {name!r} of {table.origin} has {len(classes)} classes."
-        )
+        raise DataError(f"{where} has more classes than a binary task allows: {listing(classes.tolist())}.")
     labels = tuple(map(str, classes))
     return Target(name, "multiclass" if len(classes) > 2 else "binary", reason, labels, str(classes.dtype))
 
 
 def _sorted_classes(distinct: pa.Array, counts: np.ndarray, untyped: bool) -> np.ndarray:
     if arrays.is_numeric(distinct) or arrays.is_date(distinct):
-        values = distinct.filter(counts > 0).drop_null().to_numpy(zero_copy_only=False)
+        values = distinct.drop_null().to_numpy(zero_copy_only=False)
         return np.unique(values[values == values])
     spellings = distinct.to_pylist()
     commonest: dict[str, str] = {}
-    for index in sorted(np.flatnonzero(counts), key=lambda index: (-counts[index], spellings[index] or "")):
+    for index in sorted(range(len(counts)), key=lambda index: (-counts[index], spellings[index] or "")):
         commonest.setdefault(identity(spell(spellings[index])), spellings[index])
     labels = _without_gaps([label.strip() if untyped else label for label in commonest.values() if label])
     return np.sort(_typed(labels) if untyped else np.array(labels, object))
@@ -182,7 +173,7 @@ def _sorted_classes(distinct: pa.Array, counts: np.ndarray, untyped: bool) -> np
 
 def _without_gaps(labels: list[str]) -> list[str]:
     """Among codes such as EU and APAC, NA is a class and not a gap."""
-    kept = [label for label in labels if spell(label).casefold() not in GAP_WORDS]
+    kept = [label for label in labels if not is_gap(label)]
     are_codes = all(
         label.isupper() and 1 < len(label) <= 5 and label.lower() not in TRUTH_WORDS for label in kept
     )
@@ -193,7 +184,6 @@ def _typed(labels: list[str]) -> np.ndarray:
     """A CSV file has no types, so its labels get the one that they were written from."""
     if set(labels) <= {"True", "False"}:
         return np.array([label == "True" for label in labels])
-    kind: Any
     for kind in (int, float):
         try:
             values = [kind(label) for label in labels]

@@ -1,23 +1,21 @@
-"""Writing files whole or not at all, and CSV that a spreadsheet will not run."""
+"""Writing files whole or not at all."""
 
 import os
-import re
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from tabwright.data.numbers import looks_numeric
-from tabwright.errors import SettingsError, TabwrightError
+from tabwright.data.cells import to_arrow
+from tabwright.data.csv_text import csv_blocks
+from tabwright.errors import DataError, SettingsError, TabwrightError
 
 Destination = str | os.PathLike[str] | None
 
-_FORMULA = re.compile(r"\s*(=.|[+\-@].*[^\s+\-@])", re.DOTALL)
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".zip", ".xz")
 
@@ -57,7 +55,7 @@ def write_table(frame: pd.DataFrame, destination: Destination = None) -> None:
 def write_tables(frames: Iterable[pd.DataFrame], destination: Destination = None) -> None:
     """As `write_table`, for frames with the same columns, of which only one is held at a time."""
     if destination is None or destination == "-":
-        sys.stdout.writelines(_delimited(frames, ","))
+        _print(csv_blocks(frames, ","))
         return
     suffixes = Path(str(destination).lower()).suffixes or [""]
     if suffixes[-1] in _NOT_WRITTEN:
@@ -67,37 +65,37 @@ def write_tables(frames: Iterable[pd.DataFrame], destination: Destination = None
             _write_parquet(frames, path)
             return
         with path.open("wb") as file, pa.output_stream(file, _COMPRESSIONS.get(suffixes[-1])) as stream:
-            for text in _delimited(frames, "\t" if ".tsv" in suffixes else ","):
-                stream.write(text.encode())
+            for block in csv_blocks(frames, "\t" if ".tsv" in suffixes else ","):
+                stream.write(block)
 
 
-def defuse(value: Any) -> Any:
-    """The value, behind an apostrophe if a spreadsheet would evaluate it. Numbers and bare signs are safe."""
-    if isinstance(value, str) and _FORMULA.match(value) and not looks_numeric(value):
-        return f"'{value}"
-    return value
+def _print(blocks: Iterable[bytes]) -> None:
+    """In UTF-8 whatever the locale, unless standard output takes only text, as in a notebook."""
+    sys.stdout.flush()
+    binary = getattr(sys.stdout, "buffer", None)
+    for block in blocks:
+        if binary:
+            binary.write(block)
+        else:
+            sys.stdout.write(block.decode())
+    sys.stdout.flush()
 
 
-def _delimited(frames: Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
-    for index, frame in enumerate(frames):
-        safe = pd.DataFrame({i: _defused(column) for i, (_, column) in enumerate(frame.items())})
-        header = [str(defuse(name)) for name in frame.columns] if index == 0 else False
-        yield safe.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
-
-
-def _defused(column: pd.Series) -> Any:
-    if column.dtype.kind in "biufmM":
-        return column.array
-    codes, distinct = pd.factorize(column.astype(str).where(column.notna()))
-    return pd.Index([*map(defuse, distinct), None], dtype=object).take(codes).array
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    """Only a column that mixes types is altered, to text: Parquet has no other way to hold it."""
+    columns = [to_arrow(c.to_numpy()) if c.dtype == object else pa.array(c) for _, c in frame.items()]
+    return pa.table(columns, names=list(map(str, frame.columns)))
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     import pyarrow.parquet as pq
 
-    tables = (pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False) for frame in frames)
+    tables = map(_to_arrow, frames)
     first = next(tables, pa.table({}))
     with pq.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
         for table in tables:
-            writer.write_table(table.cast(first.schema))
+            try:
+                writer.write_table(table.cast(first.schema))
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                raise DataError(f"A column changes type midway, which Parquet cannot hold: {error}") from None

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabwright.data.cells import (
+    FEW_ROWS,
     Cells,
     factorize,
     is_numeric,
     is_plain_numeric,
+    is_string,
     matches,
+    tidied,
     to_strings,
     to_values,
 )
@@ -38,9 +42,12 @@ _WORDS = TRUTH_WORDS | {
     "-infinity": -np.inf,
 }
 _WORD_KEYS, _WORD_VALUES = pa.array(list(_WORDS)), pa.array(list(_WORDS.values()))
+_PYTHON_NUMBERS = frozenset({int, float, bool, type(None)})
+_UNIT = r"^[+-]?[\d.,]*\d (?P<unit>[^\d\s]{1,10})$"
+_APOSTROPHE = "\u2019"
 _CURRENCY = "[$€£¥₹]"
-_REWRITES = (
-    ("\u2212", "\u2212", "-"),  # (a sign that the rewrite is needed, pattern, replacement)
+_REWRITES = (  # a quick sign that the rewrite is needed, its pattern, its replacement
+    ("\u2212", "\u2212", "-"),
     (_CURRENCY, rf"\s*{_CURRENCY}\s*", ""),
     (r"\)$", r"^\((.+)\)$", r"-\1"),
     (r"\d-$", r"^(.+)-$", r"-\1"),
@@ -48,10 +55,9 @@ _REWRITES = (
 
 
 def _pattern(mark: str, thousands: str) -> str:
-    whole = (
-        rf"(\d+|[1-9]\d{{0,2}}([{thousands} '\u2019]\d{{3}})+|[1-9]\d?(\{thousands}\d\d)+\{thousands}\d{{3}})"
-    )
-    return rf"^[+-]?({whole}(\{mark}\d*)?|\{mark}\d+)(e[+-]?\d+)?( ?%)?$".replace(r"\u2019", "\u2019")
+    in_threes = rf"[1-9]\d{{0,2}}([{thousands} '{_APOSTROPHE}]\d{{3}})+"
+    in_lakhs = rf"[1-9]\d?([{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    return rf"^[+-]?((\d+|{in_threes}|{in_lakhs})([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?( ?%)?$"
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -62,19 +68,23 @@ def parse_numbers(cells: Cells, clues: Clues) -> Parsed:
     """A column as floats or integers, without a copy if it already is one of those."""
     if is_plain_numeric(cells):
         return Parsed(cells)
+    if (
+        isinstance(cells, np.ndarray)
+        and len(cells) <= FEW_ROWS
+        and _PYTHON_NUMBERS.issuperset(map(type, cells))
+    ):
+        return Parsed(cells.astype(np.float64))
     array = to_values(cells)
     if is_numeric(array):
         return Parsed(_floats(array) if array.null_count else array.to_numpy(zero_copy_only=False))
     strings = to_strings(array)
-    if "," not in (clues.stated, clues.settled, clues.likely()) and (values := _cast(strings)) is not None:
-        return Parsed(values)
-    return _parse_written(strings, clues)
+    return _parse_plain(strings, clues) or _parse_written(strings, clues)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells prove, if they prove just one."""
-    proven = set()
-    for cell in cells:
+    proven: set[str] = set()
+    for cell in islice((cell for cell in cells if "." in cell or "," in cell), 1000):
         marks = [mark for mark, pattern in _COMPILED.items() if pattern.match(cell.strip())]
         proven.update(marks if len(marks) == 1 else ())
     return proven.pop() if len(proven) == 1 else None
@@ -90,15 +100,26 @@ def numeric_share(folded: pa.Array) -> float:
     return 1.0 if (is_word | is_number).all() else float(is_number.mean())
 
 
+def common_unit(folded: pa.Array) -> str | None:
+    """The unit that follows every one of these numbers, as in "70.5 kg"."""
+    if not re.match(_UNIT, folded[0].as_py()):
+        return None
+    units = pc.struct_field(pc.extract_regex(folded, _UNIT), "unit").unique()
+    return units[0].as_py() if len(units) == 1 else None
+
+
+def without_unit(cells: Cells, unit: str) -> Cells:
+    array = to_values(cells)
+    return pc.replace_substring_regex(fold(array), rf" ?\Q{unit}\E$", "") if is_string(array) else array
+
+
 def looks_numeric(cell: str) -> bool:
     return any(pattern.match(cell.strip()) for pattern in _COMPILED.values())
 
 
 def fold(strings: pa.Array) -> pa.Array:
     """Trimmed lower-case strings, null where the cell says that it has no value."""
-    if not pc.all(pc.string_is_ascii(strings)).as_py():
-        strings = pc.utf8_normalize(strings, "NFKC")
-    folded = pc.utf8_lower(pc.utf8_trim_whitespace(strings)).cast(pa.string())
+    folded = pc.utf8_lower(tidied(strings)).cast(pa.string())
     return pc.if_else(pc.is_in(folded, _NO_VALUE), None, folded)
 
 
@@ -116,15 +137,29 @@ def _cast(strings: pa.Array) -> np.ndarray | None:
         return None
 
 
+def _parse_plain(strings: pa.Array, clues: Clues) -> Parsed | None:
+    """The quick way, for a column with nothing but digits and the decimal mark that is expected."""
+    mark = clues.stated or clues.settled or _likely_mark(clues, has_comma=False)
+    if mark != "." and _holds(strings, "."):
+        return None
+    if mark == "," and _holds(strings, ","):
+        values = _cast(pc.replace_substring(strings, ",", "."))
+        return None if values is None else Parsed(values, convention=",")
+    return None if (values := _cast(strings)) is None else Parsed(values)
+
+
+def _holds(strings: pa.Array, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(strings, mark)).as_py())
+
+
 def _parse_written(strings: pa.Array, clues: Clues) -> Parsed:
     positions, distinct = factorize(strings)
     folded = fold(pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]))  # gaps are at position -1
     text = _bare(folded)
     readings = {mark: _read(text, mark)[positions] for mark in _PATTERNS}
-    mark = choose(DECIMAL_MARK, readings, _with_default(clues, text))
+    mark = choose(DECIMAL_MARK, readings, clues, _likely_mark(clues, has_comma=_holds(text, ",")))
     values = readings[mark or "."]
-    filled = folded.is_valid().to_numpy(zero_copy_only=False)[positions]
-    return Parsed(values, np.flatnonzero(filled & np.isnan(values)), mark)
+    return Parsed(values, unreadable_rows(folded.take(positions % len(folded)), values), mark)
 
 
 def _bare(text: pa.Array) -> pa.Array:
@@ -135,11 +170,14 @@ def _bare(text: pa.Array) -> pa.Array:
     return text
 
 
-def _with_default(clues: Clues, text: pa.Array) -> Clues:
-    """Without a comma in sight, 1.234 is a fraction."""
-    return Clues(
-        clues.stated, clues.settled, lambda: clues.likely() or (None if matches(text, ",").any() else ".")
-    )
+def _likely_mark(clues: Clues, *, has_comma: bool) -> str | None:
+    """How to read 1.234 or 1,234 in a column where no other value decides."""
+    habits = clues.habits
+    if habits.separator == "," and not has_comma:
+        return habits.decimal or "."
+    # Semicolons are the sign of a country that writes thousands with a point.
+    usual = "." if habits.separator == "," or not (has_comma or habits.separator == ";") else None
+    return habits.decimal or clues.trained or usual
 
 
 def _read(text: pa.Array, mark: str) -> np.ndarray:
