@@ -1,5 +1,6 @@
 """Files and frames in; a table, its schema, its target and its profile out."""
 
+from tabwright.data.csv_text import defuse
 from tabwright.data.infer import infer_schema
 from tabwright.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS, MAX_ROWS
 from tabwright.data.options import ReadOptions
@@ -27,6 +28,7 @@ __all__ = [
     "Target",
     "Task",
     "atomic_path",
+    "defuse",
     "fingerprint",
     "infer_schema",
     "profile",

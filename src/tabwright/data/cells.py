@@ -108,6 +108,9 @@ def tidied(strings: pa.Array) -> pa.Array:
 
 
 def _from_python(cells: Cells) -> pa.Array:
+    if isinstance(cells, pd.Categorical):
+        codes, levels = factorize(cells)
+        return pa.DictionaryArray.from_arrays(codes, levels, mask=codes < 0)
     if isinstance(cells, pd.arrays.PeriodArray):
         cells = cells.to_timestamp()
     elif isinstance(cells, pd.arrays.IntervalArray):

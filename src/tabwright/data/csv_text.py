@@ -21,6 +21,11 @@ def csv_blocks(frames: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes
             yield _lines(frame.iloc[start : start + step], separator)
 
 
+def defuse(text: str) -> str:
+    """One value as CSV holds it: behind an apostrophe if a spreadsheet would evaluate it."""
+    return _defused(pa.array([text]))[0].as_py()
+
+
 def _lines(frame: pd.DataFrame, separator: str) -> bytes:
     gap = '""' if frame.shape[1] == 1 else ""  # an empty line would be skipped by readers
     fields = [pc.fill_null(_field(column, separator), gap) for _, column in frame.items()]

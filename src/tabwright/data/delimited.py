@@ -65,18 +65,18 @@ def _find_dialect(file: TextFile, options: ReadOptions) -> _Dialect:
 
 
 def _names(header: Sequence[str], body: layout.Grid, width: int) -> list[str]:
-    if len(header) == width - 1:  # rows end with a separator, or start with R's row names
-        trailing = not any(row[-1].strip() for row in body if len(row) == width)
-        header = [*header, ""] if trailing else ["", *header]
+    """The header's names, allowing for a separator that ends only the header or only the rows."""
+    if len(header) == width - 1 and not any(row[-1].strip() for row in body if len(row) == width):
+        header = [*header, ""]
     return layout.column_names(header if any(map(str.strip, header[width:])) else header[:width])
 
 
 def _check_quotes(arrow: pa.Table, origin: str, separator: str) -> None:
     """A quote that is never closed turns the rest of the file into the last cell."""
     last = (arrow[-1][-1].as_py() or "") if arrow.num_rows else ""
-    first_line, *lines = last.splitlines() or [""]
-    if lines and all(line.count(separator) >= max(arrow.num_columns - 1, 1) for line in lines if line):
-        raise DataError(f"In {origin}, the quote that opens {first_line!r:.80} is never closed.")
+    lines = list(filter(None, last.splitlines())) if last.endswith(("\n", "\r")) else []
+    if len(lines) > 1 and all(line.count(separator) >= arrow.num_columns - 1 for line in lines[1:]):
+        raise DataError(f"In {origin}, the quote that opens {lines[0]!r:.80} is never closed.")
 
 
 def _is_remark(row: list[str], width: int) -> bool:

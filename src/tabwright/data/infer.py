@@ -101,13 +101,13 @@ def _from_strings(table: Table, name: str, strings: pa.Array) -> Column:
     sample = _filled_sample(strings)
     if not len(sample):
         return _category(name, strings, "marks of absence")
-    if arrays.matches(sample, ZERO_PADDED).any():
-        return _codes_or_labels(name, strings, sample, "zero-padded codes")
     if unit := common_unit(sample):
         parsed = table.parse_numbers(name, cells=without_unit(strings, unit))
         column = _number(name, parsed.values, f"numbers in {unit}")
         return replace(column, convention=parsed.convention, unit=unit)
     share = numeric_share(sample)
+    if share and arrays.matches(sample, ZERO_PADDED).any() and not _is_prose(sample):
+        return _codes_or_labels(name, strings, sample, "zero-padded codes")
     if _are_numbers(sample, share):
         return _written_number(table, name, strings, sample, share)
     few = sample.take(sample_rows(len(sample), 50)).to_pylist()

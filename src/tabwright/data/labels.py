@@ -7,6 +7,9 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 
 GAP_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+_SHEET_ERRORS = {"#value!", "#div/0!", "#ref!", "#num!"}
+# These could be labels, but among numbers or dates they too mean that there is no value.
+NO_VALUE_WORDS = GAP_WORDS | _SHEET_ERRORS | {"none", "?", "-", "--", ".", "\u2013", "\u2014"}
 TRUTH_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+|,(?!\d{3}$)\d+)")
@@ -72,11 +75,11 @@ def _commonest(counts: dict[str, int]) -> str:
 class Vocabulary:
     """Finds a value's position among known levels. Gaps get `len(levels)`, unknown values one more."""
 
-    def __init__(self, levels: Sequence[object]) -> None:
+    def __init__(self, levels: Sequence[object], gaps: frozenset[str] = GAP_WORDS) -> None:
         self.missing, self.unseen = len(levels), len(levels) + 1
         spellings = [spell(level) for level in levels]
         self._exact = {spelling: code for code, spelling in enumerate(spellings)}
-        self._loose = dict.fromkeys(GAP_WORDS, self.missing)
+        self._loose = dict.fromkeys(gaps, self.missing)
         for code, spelling in enumerate(spellings):
             for alias in _aliases(spelling.casefold()):
                 self._loose.setdefault(alias, code)

@@ -20,7 +20,7 @@ from tabwright.data.cells import (
     to_strings,
     to_values,
 )
-from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS
+from tabwright.data.labels import NO_VALUE_WORDS, TRUTH_WORDS
 from tabwright.data.spelling import Clues, Parsed, Question, choose
 
 DECIMAL_MARK = Question(
@@ -28,19 +28,8 @@ DECIMAL_MARK = Question(
 )
 ZERO_PADDED = r"^\s*0\d+\s*$"
 
-# In a column of numbers or dates, these also mean that there is no value.
-_NO_VALUE = pa.array(
-    sorted(
-        GAP_WORDS | {"none", "?", "-", "--", ".", "\u2013", "\u2014", "#value!", "#div/0!", "#ref!", "#num!"}
-    )
-)
-_WORDS = TRUTH_WORDS | {
-    "inf": np.inf,
-    "+inf": np.inf,
-    "infinity": np.inf,
-    "-inf": -np.inf,
-    "-infinity": -np.inf,
-}
+_NO_VALUE = pa.array(sorted(NO_VALUE_WORDS))
+_WORDS = TRUTH_WORDS | {word: float(word) for word in ("inf", "+inf", "-inf", "infinity", "-infinity")}
 _WORD_KEYS, _WORD_VALUES = pa.array(list(_WORDS)), pa.array(list(_WORDS.values()))
 _PYTHON_NUMBERS = frozenset({int, float, bool, type(None)})
 _UNIT = r"^[+-]?[\d.,]*\d (?P<unit>[^\d\s]{1,10})$"

@@ -103,7 +103,7 @@ class Table:
         """A column of dates or numbers with no gaps, as float64 that sorts the rows in time."""
         name = self.find(name)
         parsed = None if cell_arrays.is_date(to_values(self.cells(name))) else self.parse_numbers(name)
-        if parsed is None or 2 * len(parsed.unreadable) > len(self):
+        if parsed is None or len(parsed.unreadable) > np.isfinite(parsed.values).sum():
             parsed = self.parse_dates(name)
         times = self._strict(name, parsed, "a date or a number")
         if len(gaps := np.flatnonzero(np.isnan(times))):

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from tabwright.data import cells as arrays
-from tabwright.data.labels import TRUTH_WORDS, Vocabulary, identity, is_gap, listing, spell
+from tabwright.data.labels import NO_VALUE_WORDS, TRUTH_WORDS, Vocabulary, identity, is_gap, listing, spell
 from tabwright.data.limits import MAX_CLASSES
-from tabwright.data.numerals import ZERO_PADDED, fold, numeric_share
+from tabwright.data.numerals import ZERO_PADDED, fold, looks_numeric, numeric_share
 from tabwright.data.schema import encode
 from tabwright.data.table import Table
 from tabwright.errors import DataError, SettingsError, suggestion
@@ -67,7 +67,7 @@ class Target:
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(arrays.to_arrow(self.classes).to_pylist())
+        return Vocabulary(arrays.to_arrow(self.classes).to_pylist(), NO_VALUE_WORDS)
 
 
 def read_target(table: Table, name: object, task: str | None = None) -> tuple[Target, np.ndarray, np.ndarray]:
@@ -101,7 +101,7 @@ def _guess(table: Table, name: str) -> tuple[bool, str]:
         return False, "the target is categorical"
     if not arrays.is_numeric(array):
         folded = fold(arrays.to_strings(array)[:100_000]).drop_null()
-        if not len(folded) or arrays.matches(folded, ZERO_PADDED).any() or not _are_numbers(folded):
+        if not len(folded) or not _is_numeric_target(folded):
             return False, "the target holds labels"
     values = _measurements(table, name)
     values = values[~np.isnan(values)]
@@ -118,8 +118,10 @@ def _guess(table: Table, name: str) -> tuple[bool, str]:
     return True, "the target holds many different whole numbers"
 
 
-def _are_numbers(folded: pa.Array) -> bool:
+def _is_numeric_target(folded: pa.Array) -> bool:
     """All numbers, or so many different ones that the words among them must be slips."""
+    if arrays.matches(folded, ZERO_PADDED).any():
+        return False
     share, distinct = numeric_share(folded), folded.unique()
     if len(distinct) <= len(TRUTH_WORDS) and set(distinct.to_pylist()) <= TRUTH_WORDS.keys():
         return False
@@ -172,7 +174,10 @@ def _sorted_classes(distinct: pa.Array, counts: np.ndarray, untyped: bool) -> np
 
 
 def _without_gaps(labels: list[str]) -> list[str]:
-    """Among codes such as EU and APAC, NA is a class and not a gap."""
+    """Among numbers, ? is a gap too. Among codes such as EU and APAC, NA is a class."""
+    values = [label for label in labels if spell(label).casefold() not in NO_VALUE_WORDS]
+    if len(values) > 1 and all(map(looks_numeric, values)):
+        return values
     kept = [label for label in labels if not is_gap(label)]
     are_codes = all(
         label.isupper() and 1 < len(label) <= 5 and label.lower() not in TRUTH_WORDS for label in kept
@@ -186,7 +191,7 @@ def _typed(labels: list[str]) -> np.ndarray:
         return np.array([label == "True" for label in labels])
     for kind in (int, float):
         try:
-            values = [kind(label) for label in labels]
+            values = [kind(label.replace(",", ".")) for label in labels]
         except ValueError:
             continue
         if list(map(spell, values)) == list(map(spell, labels)) and np.array(values).dtype != object:
