@@ -96,7 +96,7 @@ def _run_worker(job: Job, scratch: Path, startup: float) -> dict[str, Any]:
         "fit": 2 * seconds + startup,
         "predict": max(_UNTIMED_SECONDS, seconds),
     }
-    command = [interpreter(job.framework), "-u", WORKER]
+    command = (interpreter(job.framework), "-u", WORKER)
     start = time.perf_counter()
     ended = supervise(command, scratch, scratch.parent / "log.txt", cores, limits)
     outcome: dict[str, Any] = {

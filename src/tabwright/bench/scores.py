@@ -14,7 +14,7 @@ SKLEARN_METRICS = {
 
 
 def score(task: str, truth: pd.Series, predictions: pd.DataFrame) -> dict[str, float]:
-    """Every metric of the task's type, and `result`. Classes are numbered, as the columns of `predictions`."""
+    """Every metric of the task's type, and `result`. Class i is column i of `predictions`."""
     values = predictions.to_numpy()
     scores = _regression(truth, values[:, 0]) if task == "regression" else _classification(truth, values)
     metric = RESULT_METRICS[task]

@@ -8,7 +8,9 @@ from pathlib import Path
 import pandas as pd
 from sklearn import datasets
 
+from tabwright.bench.results import read_csv
 from tabwright.bench.tasks import Task
+from tabwright.data import infer_schema, read_table
 from tabwright.errors import DataError, SettingsError, suggestion
 
 _BUILT_IN = {
@@ -49,12 +51,7 @@ def _bundled_table(name: str) -> pd.DataFrame:
 
 def manifest_tasks(path: Path) -> list[Task]:
     """A task for each row of a CSV file with the columns name, target, task and, optionally, path."""
-    try:
-        manifest = pd.read_csv(path, dtype=str, keep_default_na=False)
-    except (OSError, ValueError) as error:
-        raise DataError(f"Cannot read the manifest {path}: {error}") from error
-    if missing := [column for column in ("name", "target", "task") if column not in manifest]:
-        raise DataError(f"The manifest {path} lacks the columns: {', '.join(missing)}.")
+    manifest = read_csv(path, "a manifest", ["name", "target", "task"]).fillna("")
     if manifest.empty:
         raise DataError(f"The manifest {path} lists no task.")
     if repeated := [*manifest["name"][manifest["name"].str.lower().duplicated()]]:
@@ -76,4 +73,16 @@ def _read_listed(manifest: Path, name: str, path: str | None) -> pd.DataFrame:
             f"Task {name!r} needs exactly one file {name}.* in {folder}, and there are {len(files)}. "
             "Name its file in a column `path` of the manifest."
         )
-    return pd.read_parquet(files[0])
+    return _read_frame(files[0])
+
+
+def _read_frame(path: Path) -> pd.DataFrame:
+    """The file's own types; where it has none, numbers as numbers and the rest as written."""
+    table = read_table(path)
+    frame = table.select(table.names)
+    if table.untyped:
+        for column in infer_schema(table).columns:
+            if column.kind != "category" and not len((parsed := table.parse_numbers(column.name)).unreadable):
+                frame[column.name] = parsed.values
+    with_gaps = [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.ArrowDtype)]
+    return frame.astype(dict.fromkeys(with_gaps, float))  # Arrow's integers, which few frameworks take

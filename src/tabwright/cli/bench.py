@@ -97,11 +97,16 @@ def report(
             show_default="task_metadata.csv beside them",
         ),
     ] = None,
+    all_tasks: Annotated[
+        bool, Option("--all-tasks", help="Count a task that a framework never ran as a failure.")
+    ] = False,
 ) -> None:
     """Rank and compare the frameworks: one HTML page, and its tables as CSV."""
     from tabwright.bench.report import write_report
+    from tabwright.bench.scoreboard import read_scoreboard
 
-    typer.echo(write_report(results, out, exclude=_listed(",".join(exclude or [])), metadata=metadata))
+    board = read_scoreboard(results, _listed(",".join(exclude or [])), metadata, all_tasks)
+    typer.echo(write_report(board, out, sources=[path.name for path in results]))
 
 
 def _listed(text: str) -> list[str]:

@@ -30,7 +30,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> SimpleNamespace:
         **job.params,
     )
     automl.fit(encoder.transform(rows), train[job.target].to_numpy())
-    return SimpleNamespace(encoder=encoder, ensemble=automl.model, automl=automl)
+    return SimpleNamespace(encoder=encoder, automl=automl)
 
 
 def predict(model: SimpleNamespace, rows: pd.DataFrame, job: SimpleNamespace) -> Any:

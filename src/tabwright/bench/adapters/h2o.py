@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["h2o==3.46.0.12"]
+# dependencies = ["h2o==3.46.0.12", "psutil"]
 #
 # [tool.tabwright]
 # early-stopping = true
@@ -22,7 +22,7 @@ METRICS = {"binary": "AUC", "multiclass": "logloss", "regression": "RMSE"}
 
 def start(job: SimpleNamespace) -> None:
     members = Path("members.txt").resolve()
-    members.touch()  # given a list of members, even an empty one, the server does not look for any by multicast
+    members.touch()  # given a list of members, even an empty one, it seeks none by multicast
     server = H2OLocalServer.start(
         nthreads=job.cores,
         max_mem_size=int(0.66 * psutil.virtual_memory().available),  # AMLB's share; XGBoost needs the rest

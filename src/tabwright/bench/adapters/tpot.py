@@ -8,7 +8,6 @@
 """TPOT on encoded data, as in AMLB, with its Dask workers on loopback."""
 
 from types import SimpleNamespace
-from typing import Any
 
 import pandas as pd
 from adapter_tools import numeric_encoder
