@@ -1,0 +1,63 @@
+"""A member: one fitted learner, frozen as a view, a chain of forms and a link."""
+
+from typing import Literal
+
+import numpy as np
+
+from tabwright.features.encoding import Batch, Encoding
+from tabwright.features.views import View
+from tabwright.model.forest import Forest
+from tabwright.model.kernel import Kernel
+from tabwright.model.network import Dense, Periodic
+from tabwright.plain import Plain, require
+
+Form = Forest | Dense | Periodic | Kernel
+Link = Literal["identity", "logits", "exp"]
+CALL_NANOSECONDS = 5.0  # the interpreter's share of a step, spread over a chunk of rows
+
+
+class Member(Plain, frozen=True):
+    """Predicts outputs: the standardised target, the second class's probability, or one for each class."""
+
+    view: View
+    forms: tuple[Form, ...]
+    link: Link = "identity"
+    offset: float = 0.0  # added after the link
+
+    def __call__(self, batch: Batch) -> np.ndarray:
+        return self.on_view(self.view(batch))
+
+    def on_view(self, matrix: np.ndarray) -> np.ndarray:
+        for form in self.forms:
+            matrix = form(matrix)
+        outputs = apply_link(self.link, matrix)
+        return outputs + self.offset if self.offset else outputs
+
+    @property
+    def nanoseconds(self) -> float:
+        """The modelled cost of a row on one core. Modelled, so that pruning repeats under a seed."""
+        return self.view.nanoseconds + sum(form.nanoseconds + CALL_NANOSECONDS for form in self.forms)
+
+    def check(self, encoding: Encoding, outputs: int) -> None:
+        width = self.view.check(encoding)
+        for form in self.forms:
+            width = form.check(width)
+        require(width == outputs, f"a member should have {outputs} outputs, found {width}")
+
+
+def apply_link(link: Link, raw: np.ndarray) -> np.ndarray:
+    raw = raw.astype(np.float64)
+    if link == "identity":
+        return raw
+    if link == "exp":
+        return np.exp(np.minimum(raw, 50))
+    if raw.shape[-1] == 1:
+        return 1 / (1 + np.exp(np.minimum(-raw, 700)))
+    odds = np.exp(raw - raw.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def logits(probabilities: np.ndarray) -> np.ndarray:
+    """The inverse of the link `logits`, kept finite."""
+    clipped = np.clip(probabilities, 1e-7, 1 - 1e-7)
+    return np.log(clipped / (1 - clipped) if clipped.shape[-1] == 1 else clipped)
