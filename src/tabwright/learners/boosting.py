@@ -1,0 +1,213 @@
+"""Gradient-boosted trees, by LightGBM. A stage is a number of rounds."""
+
+import math
+import re
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from tabwright.features.encoding import RARE_BIN
+from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
+from tabwright.learners.preparation import ViewName, prepare
+from tabwright.model.forest import Forest
+from tabwright.model.member import Link, Member
+
+if TYPE_CHECKING:
+    import lightgbm
+
+DEFAULTS = {
+    "view": "plain",
+    "rate": 0.03,
+    "leaves": 31,
+    "leaf_rows": 20,
+    "features": 0.5,
+    "bagging": 0.85,
+    "l2": 1.0,
+    "bins": 255,
+    "random_splits": False,
+    "log_link": False,
+}
+MAX_TREES = 5000
+MAX_RATE = 0.25
+STAGE_GROWTH = 1.15
+KEPT_STAGES = 14
+KEPT_VALUES = 20_000_000  # in the kept stages' outputs
+MISSING = np.r_[np.nan, 1:256].astype(np.float32)  # bytes as LightGBM takes them
+
+
+def fit(job: Job) -> Fitted:
+    import lightgbm
+
+    fold, options = job.fold, {**DEFAULTS, **job.options}
+    log_link = options["log_link"] and fold.loss == "squared" and _is_skewed(fold.lesson.y)
+    train, valid, floor = fold.once(_datasets, options["view"], options["bins"], log_link)
+    booster = lightgbm.Booster(_parameters(job, options, log_link), train)
+    if valid is not None:
+        booster.add_valid(valid, "valid")
+    outputs, cut = _boost(booster, job, options["rate"], floor)
+    link: Link = "logits" if fold.lesson.classes else "exp" if log_link else "identity"
+    whole = Member(fold.once(prepare, options["view"]).view, (freeze(booster),), link, floor)
+    return Fitted(outputs, partial(_after_rounds, whole), cut)
+
+
+def _boost(
+    booster: "lightgbm.Booster", job: Job, rate: float, floor: float
+) -> tuple[dict[float, np.ndarray], bool]:
+    """Boost until well past the best round, since it is the other folds that choose this one's."""
+    fold, width = job.fold, job.fold.lesson.outputs
+    limit = int(job.stage or max(MAX_TREES // width, 200))
+    kept = np.clip(KEPT_VALUES // max(len(fold.valid) * width, 1), 3, KEPT_STAGES)
+    outputs: dict[float, np.ndarray] = {}
+    best_loss, best_round, next_stage = math.inf, 0, 2
+
+    def record(predicted: np.ndarray, _: object) -> tuple[str, float, bool]:
+        outputs[rounds] = (predicted.reshape(-1, width) + floor).astype(np.float32)
+        return "loss", fold.valid_loss(outputs[rounds]), False
+
+    for rounds in range(1, limit + 1):
+        booster.update()
+        # Freezing takes time too: about a microsecond a leaf.
+        cut = rounds < limit and job.seconds_left < 1e-4 * rounds * width
+        if job.stage is None and (rounds >= next_stage or rounds == limit or cut):
+            loss = booster.eval_valid(record)[0][2]
+            next_stage = math.ceil(rounds * STAGE_GROWTH)
+            if len(outputs) > kept:
+                del outputs[min(stage for stage in outputs if stage != best_round)]
+            if loss < best_loss * (1 - 2e-4) or not best_round:
+                best_loss, best_round = loss, rounds
+            elif rounds > 1.3 * best_round + 1 / rate:
+                return outputs, False
+        if cut:
+            break
+    return outputs or {rounds: np.empty((0, width), np.float32)}, cut
+
+
+def _is_skewed(y: np.ndarray) -> bool:
+    return bool(np.mean((y - y.mean()) ** 3) > y.std() ** 3)
+
+
+def _datasets(fold: Fold, view: ViewName, bins: int, log_link: bool) -> tuple[Any, Any, float]:
+    import lightgbm
+
+    lesson, prepared = fold.lesson, fold.once(prepare, view)
+    floor = float(lesson.y.min() - 0.01) if log_link else 0.0
+    settings = {"max_bin": bins, "min_data_in_bin": 1, "feature_pre_filter": False, "verbose": -1}
+    settings |= {"num_threads": 1, "bin_construct_sample_cnt": 30_000}
+    encoding, kept = lesson.batch.encoding, prepared.view.columns
+    levels = np.r_[np.zeros(encoding.number_width), encoding.levels][slice(None) if kept is None else kept]
+    # Where target means stand beside them, only categories of few levels are split as sets.
+    as_sets = np.flatnonzero((levels > 2) & (levels <= (math.inf if view == "plain" else 8)))
+    train = lightgbm.Dataset(
+        MISSING[prepared.train],
+        lesson.y - floor,
+        weight=lesson.weights if np.ptp(lesson.weights) else None,
+        categorical_feature=as_sets.tolist(),
+        params=settings,
+    ).construct()
+    if not len(fold.valid):
+        return train, None, floor
+    return train, train.create_valid(MISSING[prepared.valid], params=settings).construct(), floor
+
+
+def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
+    lesson = job.fold.lesson
+    regression = "poisson" if log_link else "huber" if job.fold.loss == "absolute" else "l2"
+    leaf_rows = min(options["leaf_rows"], max(len(lesson.y) // 20, 1))
+    return {
+        "objective": {0: regression, 2: "binary"}.get(lesson.classes, "multiclass"),
+        "num_class": lesson.outputs,
+        "alpha": 0.1,
+        "poisson_max_delta_step": 0.1,
+        "learning_rate": options["rate"],
+        "num_leaves": options["leaves"],
+        "min_data_in_leaf": leaf_rows,
+        "feature_fraction_bynode" if lesson.batch.encoding.bins_width < 20 else "feature_fraction": options[
+            "features"
+        ],
+        "bagging_fraction": options["bagging"],
+        "bagging_freq": int(options["bagging"] < 1 and len(lesson.y) > 20),
+        "lambda_l2": options["l2"],
+        "max_delta_step": 3.0 if lesson.classes or log_link else 0.0,
+        "extra_trees": options["random_splits"],
+        "min_data_per_group": max(leaf_rows, 10),
+        "max_cat_to_onehot": 8,
+        "max_cat_threshold": 16,
+        "metric": "none",
+        "force_col_wise": True,
+        "num_threads": 1,
+        "seed": job.seed,
+        "verbose": -1,
+    }
+
+
+def freeze(booster: "lightgbm.Booster") -> Forest:
+    """Read the trees from LightGBM's text format. The booster must have been fitted on bytes."""
+    text = booster.model_to_string()
+
+    def field(name: str, dtype: type = np.int32) -> np.ndarray:
+        return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)) + " 0", dtype, sep=" ")[:-1]
+
+    leaves, decision, threshold = field("num_leaves"), field("decision_type"), field("threshold", float)
+    on_levels, has_missing, missing_left = decision & 1 > 0, decision >> 2 == 2, decision & 2 > 0
+    bounds = [np.array(line.split(), int) for line in re.findall("\ncat_boundaries=(.*)", text)]
+    words = np.concatenate([np.zeros(0, int), *map(np.diff, bounds)])
+    subsets = np.zeros((len(words), (RARE_BIN + 32) // 32), "<u4")
+    subsets[np.arange(subsets.shape[1]) < words[:, None]] = field("cat_threshold", np.uint32)
+    outputs = booster.num_model_per_iteration()
+    return Forest(
+        starts=np.r_[0, np.cumsum(leaves - 1)].astype(np.int32),
+        output=np.arange(len(leaves), dtype=np.int32) % outputs,
+        feature=field("split_feature"),
+        low=(has_missing & ~missing_left & ~on_levels).astype(np.uint8),
+        high=np.where(on_levels, 0, threshold.clip(0, 255)).astype(np.uint8),
+        subset=np.where(on_levels, np.cumsum(on_levels) - 1, -1).astype(np.int32),
+        left=field("left_child"),
+        right=field("right_child"),
+        subsets=subsets.view(np.uint8),
+        values=_shorten(field("leaf_value", np.float32))[:, None],
+        outputs=outputs,
+    )
+
+
+def _shorten(values: np.ndarray) -> np.ndarray:
+    """Round away the last byte, which changes a value by under 2e-5 and would not compress."""
+    return ((values.view(np.uint32) + 0x80) & 0xFFFFFF00).view(np.float32)
+
+
+def _after_rounds(whole: Member, rounds: float) -> Member:
+    (forest,) = whole.forms
+    assert isinstance(forest, Forest)
+    trees = min(int(rounds) * forest.outputs, len(forest.output))
+    return msgspec.structs.replace(whole, forms=(forest.first(trees),))
+
+
+def cost(options: Options, shape: Shape) -> float:
+    options = {**DEFAULTS, **options}
+    rows, own = (
+        shape.rows_for(options),
+        {"plain": 0, "encoded": 2 * shape.categories, "derived": 50}[options["view"]],
+    )
+    columns = min(shape.columns, 1000) + own
+    bins = min(shape.bins * min(1, 1000 / shape.columns) + 255 * own, columns * options["bins"])
+    leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
+    histograms = rows * (8 + 0.25 * columns * options["features"]) * math.log2(2 * leaves)
+    splits = leaves * (2000 + bins * options["features"] * (2 if options["random_splits"] else 5))
+    course = (6 + math.sqrt(rows / leaves) / 2) * (2 if options["random_splits"] else 1)
+    trees = min(course / options["rate"] * shape.outputs, max(MAX_TREES, 200 * shape.outputs))
+    return 1e-9 * (trees * (histograms + splits) + 40 * rows * columns) + (0.15 if own == 50 else 0.01)
+
+
+def shrink(options: Options, shape: Shape, share: float) -> Options | None:
+    """Take larger steps; then let the deadline end the course early; then sample rows."""
+    rate = options.get("rate", DEFAULTS["rate"])
+    faster = min(rate / share, max(MAX_RATE, rate))
+    left = share * faster / rate * 4
+    if left >= 1:
+        return {**options, "rate": faster}
+    rows = int(shape.rows_for(options) * left ** (2 / 3))
+    return {**options, "rate": faster, "rows": rows} if rows >= 1000 else None
+
+
+LEARNER = Learner(fit, cost, shrink)

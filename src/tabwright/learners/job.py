@@ -1,0 +1,116 @@
+"""What a learner is given and what it gives back."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tabwright.features.encoding import Batch, Encoding
+from tabwright.features.lesson import Lesson, output_count
+from tabwright.learners.losses import Loss, row_losses
+from tabwright.model.member import Member
+
+Options = Mapping[str, Any]  # a candidate's settings: JSON values only
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a fold's training rows, from which costs are modelled."""
+
+    rows: int
+    numbers: int
+    categories: int
+    bins: int  # over all columns
+    dense: int  # columns of the dense view
+    outputs: int
+
+    @classmethod
+    def of(cls, encoding: Encoding, rows: int, classes: int) -> "Shape":
+        bins = int(np.isfinite(encoding.binner.edges).sum() + encoding.levels.clip(max=255).sum())
+        return cls(
+            rows,
+            encoding.number_width,
+            len(encoding.levels),
+            bins,
+            encoding.dense_width,
+            output_count(classes),
+        )
+
+    @property
+    def columns(self) -> int:
+        return self.numbers + self.categories
+
+    @property
+    def row_bytes(self) -> int:
+        """What a worker holds for each training row at its peak: views, their copies, and gradients."""
+        return 100 + 6 * self.columns + 10 * max(self.dense, self.columns) + 30 * self.outputs
+
+    def rows_for(self, options: Options) -> int:
+        return min(self.rows, options.get("rows", self.rows))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Training rows and the rows to predict. A worker keeps it, with what learners derive from it."""
+
+    lesson: Lesson
+    valid: Batch  # empty in a refit
+    valid_y: np.ndarray
+    valid_weights: np.ndarray
+    loss: Loss
+    _derived: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(self, *arguments)`, computed for the first candidate that asks."""
+        key = (make, arguments)
+        if key not in self._derived:
+            self._derived[key] = make(self, *arguments)
+        return self._derived[key]
+
+    def valid_loss(self, outputs: np.ndarray) -> float:
+        return float(row_losses(self.loss, self.valid_y, outputs) @ self.valid_weights)
+
+
+@dataclass(frozen=True)
+class Job:
+    fold: Fold
+    options: Options
+    seed: int
+    deadline: float  # as `time.time()`; a learner returns the best it has by then
+    stage: float | None = None  # a refit goes this far, as it has no rows to stop on
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.time()
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A path of models: boosting rounds, epochs or penalties. The search picks the stage, from all folds."""
+
+    outputs: dict[float, np.ndarray]  # for the fold's validation rows, by stage
+    member: Callable[[float], Member]
+    cut: bool = False  # whether the deadline ended it
+    curves: dict[str, list[float]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, members: dict[float, Member], valid: np.ndarray, cut: bool = False) -> "Fitted":
+        """From a member for each stage, and the validation rows under their common view."""
+        outputs = {stage: member.on_view(valid).astype(np.float32) for stage, member in members.items()}
+        return cls(outputs, members.__getitem__, cut)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A model family. `fit` runs in a worker, and imports its training library there."""
+
+    fit: Callable[[Job], Fitted]
+    cost: Callable[[Options, Shape], float]  # modelled seconds for one fold on one core
+    # Options that cost about the given share, or None if what is left would not be worth fitting.
+    # A learner without it runs as proposed, for as long as the whole budget allows.
+    shrink: Callable[[Options, Shape, float], Options | None] | None = None
+    warm_up: float = 0.0  # seconds of importing and compiling, once for each worker
+    refit: bool = False  # whether one fit on all rows should replace the folds' members
