@@ -1,0 +1,50 @@
+"""The `tabwright` command. Commands are thin, and import what they need only when they run."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from tabwright import __version__
+from tabwright.cli import bench, fit, predict, profile
+from tabwright.errors import TabwrightError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(fit.fit)
+app.command()(predict.predict)
+app.command()(predict.evaluate)
+app.command()(profile.profile)
+app.add_typer(bench.app, name="bench")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"tabwright {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """The best model of a table that your time allows, with an honest score."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="tabwright")
+    except TabwrightError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,148 @@
+"""A run: the model, its score, and the record of how it was chosen. A folder holds all of it."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from tabwright import __version__
+from tabwright.data import atomic_path, write_table
+from tabwright.errors import ModelFileError, SettingsError
+from tabwright.journal import JOURNAL_FOLDER
+from tabwright.model.model import MODEL_FILE, Model, load
+from tabwright.plain import Plain
+from tabwright.search.metrics import Estimate
+from tabwright.search.trials import Trial
+
+FORMAT = 1
+RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE = "run.json", "leaderboard.csv", "predictions.parquet"
+
+
+class Record(Plain, frozen=True):
+    """What `run.json` holds."""
+
+    data: str
+    settings: dict[str, Any]
+    metric: str  # as it is titled
+    higher_is_better: bool
+    validation: str
+    estimate: Estimate  # cross-fitted
+    baseline: Estimate  # of a constant prediction
+    test: Estimate | None  # on held-back rows, if there are any
+    trials: tuple[Trial, ...]
+    reason: str  # why the search ended
+    warnings: tuple[str, ...]
+    seconds: float  # until the model was ready
+    busy_share: float  # of the workers' time, spent fitting
+    started: str
+    versions: dict[str, str]
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    model: Model
+    record: Record
+    oof: pd.DataFrame
+    """Out-of-fold `truth`, `prediction` and `p_<class>`, indexed by position in the table."""
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.record.test or self.record.estimate
+
+    @property
+    def score(self) -> float:
+        """The estimate for new rows, in the metric's usual units."""
+        return _number(self.estimate.value)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The score's 95% confidence interval."""
+        return _number(self.estimate.low), _number(self.estimate.high)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """One row for each trial, the best first."""
+        weights = {part.trial: part.weight for part in self.model.blend.parts}
+        rows = [_leaderboard_row(trial, weights.get(trial.number, 0.0)) for trial in self.record.trials]
+        board = pd.DataFrame(rows, columns=list(LEADERBOARD_COLUMNS))
+        ascending = not self.record.higher_is_better
+        return board.sort_values("score", ascending=ascending, kind="stable", ignore_index=True)
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the run's folder. `tabwright.open_run` reads it back."""
+        path = claim_folder(folder, overwrite)
+        self.model.save(path / MODEL_FILE)
+        self.write_record(path)
+
+    def write_record(self, folder: Path) -> None:
+        """All but the model. `run.json` comes last, so a folder that has it is whole."""
+        write_table(self.leaderboard, folder / LEADERBOARD_FILE)
+        write_table(self.oof.reset_index(), folder / PREDICTIONS_FILE)
+        with atomic_path(folder / RECORD_FILE) as path:
+            path.write_bytes(msgspec.json.format(msgspec.json.encode(self.record), indent=1))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tabwright run: {self.record.metric} {self.estimate}, "
+            f"{len(self.record.trials)} trials in {self.record.seconds:.1f} s>"
+        )
+
+
+LEADERBOARD_COLUMNS = (
+    *("trial", "learner", "score", "spread", "weight"),
+    *("fit_seconds", "predict_microseconds", "status", "settings", "note"),
+)
+
+
+def _leaderboard_row(trial: Trial, weight: float) -> tuple[Any, ...]:
+    scores = [score for score in trial.fold_scores if score is not None]
+    spread = float(np.std(scores, ddof=1)) if len(scores) > 1 else math.nan
+    cost = round(trial.nanoseconds * len(trial.fold_scores) / 1e3, 3) if trial.status == "ok" else math.nan
+    return (
+        *(trial.number, trial.candidate.learner, _number(trial.score), spread, weight),
+        *(round(trial.seconds, 3), cost, trial.status, trial.candidate.describe(), trial.note),
+    )
+
+
+def _number(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def claim_folder(folder: str | os.PathLike[str], overwrite: bool) -> Path:
+    """Make the folder, so that one that cannot be written is found before the search and not after."""
+    path = Path(folder).expanduser()
+    names = (MODEL_FILE, RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE, JOURNAL_FOLDER)
+    if not overwrite and (found := [name for name in names if (path / name).exists()]):
+        raise SettingsError(
+            f"{folder} holds an earlier run's {found[0]}. Choose another folder, or ask to resume or overwrite."
+        )
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingsError(f"The folder {folder} cannot be made: {error.strerror}.") from error
+    if not os.access(path, os.W_OK):
+        raise SettingsError(f"The folder {folder} cannot be written to.")
+    return path
+
+
+def open_run(folder: str | os.PathLike[str]) -> Run:
+    """Read back a run from its folder."""
+    path = Path(folder).expanduser()
+    try:
+        text = (path / RECORD_FILE).read_bytes()
+        is_newer = msgspec.json.decode(text, type=dict).get("format", 0) > FORMAT
+        record = None if is_newer else msgspec.json.decode(text, type=Record)
+        oof = None if is_newer else pd.read_parquet(path / PREDICTIONS_FILE).set_index("row")
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelFileError(f"{folder} does not hold a whole run: {error}") from error
+    if record is None:
+        raise ModelFileError(
+            f"{folder} was written by a release newer than {__version__}: upgrade Tabwright."
+        )
+    return Run(load(path), record, oof)

@@ -1,0 +1,1 @@
+"""From a problem to a blend: folds, strategies, the scheduler, executors and stopping."""

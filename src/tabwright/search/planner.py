@@ -1,0 +1,94 @@
+"""Fits candidates to the time and memory there are, by modelled costs that are corrected as trials finish."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+from msgspec.structs import replace
+
+from tabwright.learners import LEARNERS
+from tabwright.learners.job import Shape
+from tabwright.machine import PROCESS_BYTES, free_memory
+from tabwright.search.scheduler import GRACE, Attempt
+from tabwright.search.trials import Candidate, Trial
+
+SHARE = 0.1  # of the budget, for a candidate that can make do with it
+LARGEST_SHARE = 0.35  # for one that is starved
+FIRST_SECONDS = 0.3  # for each fold of the first candidate, so that there is soon a model
+OVERRUN = 1.5  # of its planned time, at which a task is told to finish
+LEAST_ROWS = 200
+REFIT = 1.4  # a refit's time, in folds
+
+
+class Planner:
+    def __init__(self, shape: Shape, folds: int, slots: int, seconds: float, trials: int | None) -> None:
+        self._shape, self._folds, self._slots = shape, folds, slots
+        self._core_seconds = seconds * slots
+        self._largest_share = min(LARGEST_SHARE, 1 / (trials or 1))
+        self._most_rows = int((0.8 * free_memory() / slots - PROCESS_BYTES / 2) // shape.row_bytes)
+        self._errors: dict[str, list[float]] = defaultdict(list)  # log of measured over modelled time
+
+    def attempt(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:
+        """The candidate, made as small as it must be, or None if the time would leave too little of it."""
+        attempt = self._within_time(number, candidate, seconds_left)
+        if attempt is None or self._shape.rows_for(attempt.candidate.options) <= self._most_rows:
+            return attempt
+        if self._most_rows < LEAST_ROWS:
+            attempt.end("skipped", "it would not fit in memory")
+        else:
+            attempt.candidate = replace(
+                attempt.candidate, options=attempt.candidate.options | {"rows": self._most_rows}
+            )
+            attempt.note = f"sampled to {self._most_rows:,} rows to fit in memory"
+        return attempt
+
+    def _within_time(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:
+        learner, cost = LEARNERS[candidate.learner], self._cost(candidate)
+        folds: list[int | None] = list(range(self._folds))
+        if math.isinf(seconds_left):
+            return Attempt(number, candidate, folds, math.inf, patience=600 + 100 * cost)
+        warm_up = 0 if candidate.learner in self._errors else learner.warm_up
+        if warm_up * self._slots > 0.25 * self._core_seconds:
+            return None
+        available = (seconds_left - GRACE - warm_up) / math.ceil(self._folds / self._slots)
+        if available < 0.02 and number:
+            return None
+        allowed = max(
+            min(self._allowance(cost), 0.85 * available, math.inf if number else FIRST_SECONDS), 0.01
+        )
+        if cost > allowed and learner.shrink:
+            options = learner.shrink(candidate.options, self._shape, allowed / cost)
+            if options is None and number:
+                return None
+            candidate = replace(candidate, options=dict(options or candidate.options))
+        seconds = OVERRUN * allowed + learner.warm_up if learner.shrink else math.inf
+        return Attempt(number, candidate, folds, seconds, patience=3 * min(seconds, 10 * cost + 60) + 10)
+
+    def refit(self, trial: Trial) -> Attempt:
+        patience = 20 * self.refit_seconds([trial]) + 60
+        return Attempt(trial.number, trial.candidate, [None], math.inf, patience, trial.stage)
+
+    def refit_seconds(self, trials: list[Trial]) -> float:
+        seconds = [REFIT * trial.fold_seconds + 0.05 for trial in trials]
+        return max([sum(seconds) / self._slots, *seconds])
+
+    def learn(self, trial: Trial) -> None:
+        if trial.fold_seconds:
+            modelled = LEARNERS[trial.candidate.learner].cost(trial.candidate.options, self._shape)
+            error = math.log(trial.fold_seconds / modelled)
+            # A trial that was cut short tells only that it would have taken longer.
+            errors = self._errors[trial.candidate.learner]
+            errors.append(max(error + 0.4, _recent(errors)) if trial.cut else error)
+
+    def _cost(self, candidate: Candidate) -> float:
+        modelled = LEARNERS[candidate.learner].cost(candidate.options, self._shape)
+        return modelled * math.exp(_recent(self._errors.get(candidate.learner, [])))
+
+    def _allowance(self, cost: float) -> float:
+        """Where every candidate is starved, a few fed ones do better than many."""
+        whole = self._core_seconds / self._folds
+        return whole * min(SHARE * max(cost / (SHARE * whole), 1) ** 0.33, self._largest_share)
+
+
+def _recent(errors: list[float]) -> float:
+    return float(np.mean(errors[-4:])) if errors else 0.0

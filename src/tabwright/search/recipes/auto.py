@@ -1,0 +1,69 @@
+"""The default recipe: a portfolio of unlike learners, then Bayesian search, bagged and blended."""
+
+import json
+from importlib.resources import files
+
+from tabwright.learners import LEARNERS
+from tabwright.learners.job import Shape
+from tabwright.search.recipes.recipe import Recipe
+from tabwright.search.spaces import Choice, Range, Space
+from tabwright.search.trials import Candidate
+
+SMALL_ROWS = 3000
+FLAG = Choice((False, True))
+SPACE = Space(
+    {
+        "boosting": {
+            "view": Choice(("plain", "encoded", "derived")),
+            "random_splits": FLAG,
+            "rate": Range(0.008, 0.06, log=True),
+            "leaves": Range(4, 128, log=True, step=1),
+            "leaf_rows": Range(1, 60, log=True, step=1),
+            "features": Range(0.15, 1.0),
+            "bagging": Range(0.5, 1.0),
+            "l2": Range(0.01, 30, log=True),
+        },
+        "extra_trees": {
+            "view": Choice(("encoded", "derived")),
+            "features": Range(0.15, 1.0),
+            "leaf_rows": Range(1, 12, log=True, step=1),
+        },
+        "linear": {"view": Choice(("dense", "straight"))},
+        "kernel_ridge": {
+            "metric": Choice(("full", "diagonal")),
+            "steps": Range(1, 6, step=1),
+            "power": Range(0.3, 1.0),
+            "bandwidth": Range(0.3, 10, log=True),
+        },
+        "mlp": {
+            "width": Choice((128, 256), ordered=True),
+            "epochs": Range(16, 400, log=True, step=1),
+            "rate": Range(0.02, 0.3, log=True),
+            "dropout": Range(0.0, 0.4),
+            "decay": Range(0.003, 0.1, log=True),
+            "frequency": Range(0.03, 1.5, log=True),
+        },
+    }
+)
+
+
+def size_class(shape: Shape) -> str:
+    return "small" if shape.rows < SMALL_ROWS else "large"
+
+
+def portfolio(shape: Shape) -> list[Candidate]:
+    """Learned by `benchmarks/portfolio.py`."""
+    orders = json.loads(files(__package__).joinpath("portfolio.json").read_text())
+    return [Candidate(entry.pop("learner"), entry) for entry in orders[size_class(shape)]]
+
+
+def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:
+    """Five folds if a booster can afford them; otherwise three on a small table, and a hold-out on a large."""
+    if shape.rows < 200_000 and 5 * LEARNERS["boosting"].cost({"rate": 0.1}, shape) < 0.1 * core_seconds:
+        return 5, 5
+    if shape.rows < 8000:
+        return 3, 3
+    return max(5, round(shape.rows**0.5 / 20)), 1
+
+
+RECIPE = Recipe(lambda settings, shape: SPACE, "portfolio", "greedy", folds, portfolio)

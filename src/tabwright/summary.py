@@ -1,0 +1,54 @@
+"""What is said at the end of a run."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from tabwright.model.model import MODEL_FILE
+from tabwright.model.readout import Classes
+from tabwright.run import Run
+
+
+def print_summary(run: Run) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print()
+    for label, text in _lines(run):
+        console.print(Text.assemble((f"{label:<10}", "yellow" if label == "Warning" else "bold"), text))
+
+
+def _lines(run: Run) -> list[tuple[str, str]]:
+    record, model = run.record, run.model
+    rows = "held-back" if record.test else "out-of-fold"
+    lines = [
+        ("Score", f"{record.metric} {run.estimate}, on {run.estimate.rows:,} {rows} rows"),
+        ("Baseline", f"{record.metric} {record.baseline}, for a constant prediction"),
+        (
+            "Search",
+            f"{len(record.trials)} trials in {record.seconds:.1f} s; it ended because {record.reason}",
+        ),
+        ("Blend", _blend(run)),
+    ]
+    if isinstance(model.readout, Classes) and model.task == "binary":
+        positive = model.target.labels[model.readout.positive]
+        lines.append(("Decision", f"{positive!r} from a probability of {model.readout.threshold:.3g}"))
+    ignored = [f"{column.name!r} ({column.reason})" for column in model.schema.of_kind("ignored")]
+    if ignored:
+        lines.append(
+            ("Left out", ", ".join(ignored[:5]) + f" and {len(ignored) - 5} more" * (len(ignored) > 5))
+        )
+    lines += [("Warning", warning) for warning in record.warnings]
+    if out := record.settings["out"]:
+        lines.append(("Saved in", out))
+        lines.append(("Predict", f"tabwright predict {shlex.quote(str(Path(out, MODEL_FILE)))} NEW_ROWS.csv"))
+    return lines
+
+
+def _blend(run: Run) -> str:
+    learners = {trial.number: trial.candidate.learner for trial in run.record.trials}
+    shares: Counter[str] = Counter()
+    for part in run.model.blend.parts:
+        shares[learners[part.trial]] += part.weight  # type: ignore[assignment]
+    return ", ".join(f"{share:.0%} {learner}" for learner, share in shares.most_common()) or "a constant"
