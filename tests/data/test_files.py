@@ -227,6 +227,16 @@ def test_a_long_stream_yields_before_it_has_read_everything(file):
         list(tables)
 
 
+def test_an_abandoned_stream_leaves_no_temporary_file(file, tmp_path, monkeypatch):
+    path = file(("a,b\n" + "café,2\n" * 100).encode("utf-16"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    tables = stream_tables("-", rows=10)
+    assert len(next(tables)) == 10
+    tables.close()
+    assert list(tmp_path.iterdir()) == [path]
+
+
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS"])
 @pytest.mark.parametrize("saved", ["clean", "parquet"])
 def test_a_table_past_the_limits_is_refused(limit, saved, customers, file, monkeypatch):

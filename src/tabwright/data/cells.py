@@ -40,10 +40,13 @@ def to_strings(cells: Cells) -> pa.Array:
 
 def to_list(cells: Cells) -> list:
     """A few values as Python scalars, equal to those that `factorize` gives."""
-    if isinstance(cells, (np.ndarray, pd.Categorical)):
-        values = np.asarray(cells).tolist()
-        if all(type(value) is str for value in values):
-            return values
+    values = None
+    if isinstance(cells, np.ndarray):
+        values = cells.tolist()
+    elif isinstance(cells, pd.Categorical):
+        values = [cells.categories.array[code] if code >= 0 else None for code in cells.codes.tolist()]
+    if values and all(type(value) is str for value in values):
+        return values
     array = to_values(cells)
     return (to_strings(array) if array.type.num_fields else array).to_pylist()
 
@@ -119,12 +122,13 @@ def _from_python(cells: Cells) -> pa.Array:
         cells = np.asarray(cells)
     try:
         return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # several types in one column: read as a CSV is
+    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):  # mixed or odd values: read as text
         return _spelled(cells)
 
 
 def _spelled(values: Any) -> pa.Array:
-    return pa.array([None if pd.isna(value) is True else str(value) for value in values], pa.string())
+    texts = [None if pd.isna(value) is True else str(value).encode(errors="replace") for value in values]
+    return pa.array(texts, pa.string())
 
 
 def _joined(chunks: pa.ChunkedArray) -> pa.Array:
@@ -141,7 +145,7 @@ def _plain(array: pa.Array) -> pa.Array:
         return array.cast(pa.float64())
     if pa.types.is_duration(kind):
         return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    if pa.types.is_string_view(kind) or pa.types.is_time(kind):
+    if pa.types.is_string_view(kind):
         return array.cast(pa.large_string())
     if is_date(array) or pa.types.is_nested(kind):
         return array

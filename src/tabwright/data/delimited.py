@@ -14,11 +14,11 @@ import pyarrow.csv as arrow_csv
 from tabwright.data import layout
 from tabwright.data.frames import from_arrow
 from tabwright.data.labels import listing
-from tabwright.data.limits import check_shape
+from tabwright.data.limits import batch_rows, check_shape
 from tabwright.data.numerals import decimal_mark, looks_numeric
 from tabwright.data.options import ReadOptions
 from tabwright.data.spelling import Habits
-from tabwright.data.streams import TextFile, open_bytes
+from tabwright.data.streams import TextFile, open_utf8
 from tabwright.data.table import Table
 from tabwright.errors import DataError
 
@@ -60,7 +60,7 @@ def _find_dialect(file: TextFile, options: ReadOptions) -> _Dialect:
     names = _names(grid[top], grid[top + 1 :], width)
     check_shape(file.origin, columns=len(names))
     skipped = sum(1 + len(re.findall(r"\r\n?|\n", ",".join(row))) for row in rows[: top + 1])
-    block_bytes = max(1 << 22, 4096 * width, 2 * len(file.head))
+    block_bytes = max(1 << 21, 4096 * width)  # a row must fit in a block
     return _Dialect(separator, names, skipped, decimal_mark(chain(*grid[top + 1 :])), block_bytes)
 
 
@@ -151,9 +151,9 @@ def _batches(
     pending: list[pa.RecordBatch] = []
     count = 0
     try:
-        with open_bytes(file.path) as stream:
-            for batch in _open_csv(stream, file.encoding, dialect, strays):
-                if rows is not None and count >= rows:
+        with open_utf8(file) as stream:
+            for batch in _open_csv(stream, dialect, strays):
+                if rows is not None and count >= batch_rows(rows, len(schema)):
                     yield pa.Table.from_batches(pending, schema), False
                     pending, count = [], 0
                 pending.append(batch)
@@ -168,15 +168,12 @@ def _batches(
     yield pa.Table.from_batches(pending, schema), True
 
 
-def _open_csv(
-    stream: object, encoding: str, dialect: _Dialect, strays: _StrayLines
-) -> Iterator[pa.RecordBatch]:
+def _open_csv(stream: pa.NativeFile, dialect: _Dialect, strays: _StrayLines) -> Iterator[pa.RecordBatch]:
     return arrow_csv.open_csv(
         stream,
         arrow_csv.ReadOptions(
             column_names=dialect.names,
             skip_rows=dialect.skipped,
-            encoding="utf8" if encoding in ("utf_8", "ascii") else encoding,
             block_size=dialect.block_bytes,
             use_threads=False,
         ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tabwright.data import cells as arrays
 from tabwright.data.dates import looks_like_date
 from tabwright.data.labels import GAP_WORDS, TRUTH_WORDS, merge_spellings
 from tabwright.data.limits import MAX_LEVELS
-from tabwright.data.numerals import ZERO_PADDED, common_unit, fold, numeric_share, without_unit
+from tabwright.data.numerals import ZERO_PADDED, cast_plain, common_unit, fold, numeric_share, without_unit
 from tabwright.data.schema import KINDS, Column, Kind, Schema
 from tabwright.data.table import Table
 from tabwright.errors import DataError, SettingsError, suggestion
@@ -52,6 +53,7 @@ def infer_schema(
     return Schema(tuple(columns), table.unnamed)
 
 
+@lru_cache(maxsize=4)
 def sample_rows(length: int, size: int) -> np.ndarray:
     """Sorted positions, one from each of `size` equal stretches; always the same ones."""
     if length <= size:
@@ -97,8 +99,20 @@ def _infer(table: Table, name: str) -> Column:
     return _from_strings(table, name, array)
 
 
+def _are_plain_numbers(table: Table, sample: pa.Array) -> bool:
+    """The usual case, settled without a closer look: wide files have thousands of such columns."""
+    values = None if table.habits.separator == ";" or table.habits.decimal == "," else cast_plain(sample)
+    if values is None or not _is_plainly_a_feature(values[:64]):
+        return False
+    has_fractions = any(value % 1 > 0 for value in values[:64].tolist())
+    return has_fractions or not arrays.matches(sample, ZERO_PADDED).any()
+
+
 def _from_strings(table: Table, name: str, strings: pa.Array) -> Column:
-    sample = _filled_sample(strings)
+    sample = _sample(strings, SAMPLE_ROWS)
+    if _are_plain_numbers(table, sample):
+        return Column(name, "number", "numbers")
+    sample = _folded(sample, strings)
     if not len(sample):
         return _category(name, strings, "marks of absence")
     if unit := common_unit(sample):
@@ -110,7 +124,7 @@ def _from_strings(table: Table, name: str, strings: pa.Array) -> Column:
         return _codes_or_labels(name, strings, sample, "zero-padded codes")
     if _are_numbers(sample, share):
         return _written_number(table, name, strings, sample, share)
-    few = sample.take(sample_rows(len(sample), 50)).to_pylist()
+    few = _sample(sample, 50).to_pylist()
     if share < 1 - _MOSTLY and sum(map(looks_like_date, few)) >= _MOSTLY * len(few):
         return _date(table, name)
     if _is_prose(sample):
@@ -137,13 +151,16 @@ def _codes_or_labels(name: str, strings: pa.Array, sample: pa.Array, reason: str
     return _category(name, strings, reason)
 
 
-def _filled_sample(strings: pa.Array) -> pa.Array:
-    """Folded values from all over the column, without gaps."""
-    sample = fold(strings.take(sample_rows(len(strings), SAMPLE_ROWS))).drop_null()
-    if len(strings) > SAMPLE_ROWS and len(sample) < SAMPLE_ROWS / 8:  # mostly gaps: look at every row
-        filled = fold(strings.drop_null()).drop_null()
-        return filled.take(sample_rows(len(filled), SAMPLE_ROWS))
-    return sample
+def _sample(array: pa.Array, size: int) -> pa.Array:
+    return array if len(array) <= size else array.take(sample_rows(len(array), size))
+
+
+def _folded(sample: pa.Array, strings: pa.Array) -> pa.Array:
+    """The sample without its gaps. If that leaves little, a new one from all the values there are."""
+    filled = fold(sample).drop_null()
+    if len(sample) < len(strings) and len(filled) < len(sample) / 8:
+        return _sample(fold(strings.drop_null()).drop_null(), len(sample))
+    return filled
 
 
 def _count_distinct(array: pa.Array) -> int:

@@ -57,17 +57,18 @@ def parse_numbers(cells: Cells, clues: Clues) -> Parsed:
     """A column as floats or integers, without a copy if it already is one of those."""
     if is_plain_numeric(cells):
         return Parsed(cells)
-    if (
-        isinstance(cells, np.ndarray)
-        and len(cells) <= FEW_ROWS
-        and _PYTHON_NUMBERS.issuperset(map(type, cells))
-    ):
+    if _are_few_python_numbers(cells):
         return Parsed(cells.astype(np.float64))
-    array = to_values(cells)
-    if is_numeric(array):
-        return Parsed(_floats(array) if array.null_count else array.to_numpy(zero_copy_only=False))
-    strings = to_strings(array)
-    return _parse_plain(strings, clues) or _parse_written(strings, clues)
+    if not (isinstance(cells, pa.ChunkedArray) and cells.type == pa.string()):  # spare a file's chunks a copy
+        cells = to_values(cells)
+        if is_numeric(cells):
+            return Parsed(_floats(cells) if cells.null_count else cells.to_numpy(zero_copy_only=False))
+        cells = to_strings(cells)
+    return (
+        _parse_plain(cells, clues)
+        or _parse_plain(folded := fold(cells), clues)
+        or _parse_written(folded, clues)
+    )
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -81,7 +82,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def numeric_share(folded: pa.Array) -> float:
     """The share of these values that are numbers in either convention."""
-    if _cast(folded) is not None:
+    if cast_plain(folded) is not None:
         return 1.0
     text = _bare(folded)
     is_word = pc.is_in(text, _WORD_KEYS).to_numpy(zero_copy_only=False)
@@ -116,7 +117,12 @@ def unreadable_rows(folded: pa.Array, values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(folded.is_valid().to_numpy(zero_copy_only=False) & np.isnan(values))
 
 
-def _cast(strings: pa.Array) -> np.ndarray | None:
+def _are_few_python_numbers(cells: Cells) -> bool:
+    is_few = isinstance(cells, np.ndarray) and len(cells) <= FEW_ROWS
+    return is_few and _PYTHON_NUMBERS.issuperset(map(type, cells))
+
+
+def cast_plain(strings: pa.Array) -> np.ndarray | None:
     """The numbers, if all are written as programs write them."""
     try:
         if len(strings) > 256:
@@ -132,23 +138,22 @@ def _parse_plain(strings: pa.Array, clues: Clues) -> Parsed | None:
     if mark != "." and _holds(strings, "."):
         return None
     if mark == "," and _holds(strings, ","):
-        values = _cast(pc.replace_substring(strings, ",", "."))
+        values = cast_plain(pc.replace_substring(strings, ",", "."))
         return None if values is None else Parsed(values, convention=",")
-    return None if (values := _cast(strings)) is None else Parsed(values)
+    return None if (values := cast_plain(strings)) is None else Parsed(values)
 
 
 def _holds(strings: pa.Array, mark: str) -> bool:
     return bool(pc.any(pc.match_substring(strings, mark)).as_py())
 
 
-def _parse_written(strings: pa.Array, clues: Clues) -> Parsed:
-    positions, distinct = factorize(strings)
-    folded = fold(pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]))  # gaps are at position -1
-    text = _bare(folded)
+def _parse_written(folded: pa.Array, clues: Clues) -> Parsed:
+    positions, distinct = factorize(folded)
+    text = _bare(pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]))  # gaps are at position -1
     readings = {mark: _read(text, mark)[positions] for mark in _PATTERNS}
     mark = choose(DECIMAL_MARK, readings, clues, _likely_mark(clues, has_comma=_holds(text, ",")))
     values = readings[mark or "."]
-    return Parsed(values, unreadable_rows(folded.take(positions % len(folded)), values), mark)
+    return Parsed(values, unreadable_rows(folded, values), mark)
 
 
 def _bare(text: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from tabwright.data.frames import from_arrow
-from tabwright.data.limits import check_shape
+from tabwright.data.limits import batch_rows, check_shape
 from tabwright.data.options import ReadOptions
 from tabwright.data.spelling import Habits
 from tabwright.data.table import Table
@@ -26,7 +26,7 @@ def read_parquet(path: Path, origin: str, options: ReadOptions, rows: int | None
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
     check_shape(origin, rows=0 if rows else length, columns=len(names))
     if rows and length:
-        for batch in file.iter_batches(rows, columns=names):
+        for batch in file.iter_batches(batch_rows(rows, len(names)), columns=names):
             yield from_arrow(pa.table(batch), origin, habits)
     elif length * len(names) <= LOADED_CELLS:
         yield from_arrow(file.read(names), origin, habits)

@@ -2,16 +2,14 @@
 
 import lzma
 import os
-import shutil
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +21,7 @@ from tabwright.data.jsonl import is_json, read_json
 from tabwright.data.options import DEFAULT_OPTIONS, ReadOptions
 from tabwright.data.parquet import read_parquet
 from tabwright.data.spelling import Habits
-from tabwright.data.streams import open_text, signature
+from tabwright.data.streams import open_text, signature, spooled
 from tabwright.data.table import Table
 from tabwright.errors import DataError, suggestion
 
@@ -72,25 +70,23 @@ def _local_file(name: str) -> Iterator[Path]:
     """Turn the name of a source into a file on disk. Every kind of name is resolved here."""
     path = Path(name).expanduser()
     if name == "-":
-        yield from _spooled(sys.stdin.buffer)
+        with _copy_of(sys.stdin.buffer) as copy:
+            yield copy
     elif path.is_file():
         yield path
     elif path.is_dir():
         raise DataError(f"{name} is a folder. Name a file in it.")
-    elif path.exists():  # a pipe, which can be read only once
-        with path.open("rb") as pipe:
-            yield from _spooled(pipe)
+    elif path.exists():
+        with path.open("rb") as pipe, _copy_of(pipe) as copy:
+            yield copy
     else:
         neighbours = (neighbour.name for neighbour in path.parent.glob("*"))
         raise DataError(f"There is no file {name}.{suggestion(path.name, neighbours)}")
 
 
-def _spooled(stream: Any) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="tabwright-", ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "input")
-        with path.open("wb") as file:
-            shutil.copyfileobj(stream, file)
-        yield path
+def _copy_of(pipe: BinaryIO) -> AbstractContextManager[Path]:
+    """A pipe can be read only once, and the readers look at the start of a file twice."""
+    return spooled(iter(lambda: pipe.read(1 << 20), b""))
 
 
 def _read_file(path: Path, origin: str, options: ReadOptions, rows: int | None) -> Iterator[Table]:

@@ -1,8 +1,13 @@
 """A file's bytes, unpacked if need be, and its first lines as text."""
 
+import codecs
+import io
 import lzma
 import re
+import tempfile
 import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +56,31 @@ def open_text(path: Path, origin: str, encoding: str | None) -> TextFile:
     if not text.strip():
         raise DataError(f"{origin} is empty.")
     return TextFile(path, origin, encoding, text)
+
+
+@contextmanager
+def open_utf8(file: TextFile) -> Iterator[pa.NativeFile]:
+    """The text as a stream that needs no Python: Arrow reads ahead in a thread that could hang on the GIL."""
+    with open_bytes(file.path) as stream:
+        if isinstance(stream, pa.NativeFile) and codecs.lookup(file.encoding).name == "utf-8":
+            yield stream
+            return
+        text = io.TextIOWrapper(stream, file.encoding, newline="")
+        with (
+            spooled(iter(lambda: text.read(HEAD_BYTES).encode(), b"")) as path,
+            pa.input_stream(path) as copy,
+        ):
+            yield copy
+
+
+@contextmanager
+def spooled(blocks: Iterable[bytes]) -> Iterator[Path]:
+    """A temporary file that holds these bytes."""
+    with tempfile.TemporaryDirectory(prefix="tabwright-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "input")
+        with path.open("wb") as file:
+            file.writelines(blocks)
+        yield path
 
 
 def _only_member(path: Path) -> Any:

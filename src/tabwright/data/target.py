@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from tabwright.data import cells as arrays
@@ -105,12 +106,11 @@ def _guess(table: Table, name: str) -> tuple[bool, str]:
             return False, "the target holds labels"
     values = _measurements(table, name)
     values = values[~np.isnan(values)]
-    is_whole = not (values % 1).any()
-    count = len(np.unique(values[:10_000]))
-    count = count if count > _FEW_VALUES else len(np.unique(values))
+    count = len(pd.unique(values[:10_000]))
+    count = count if count > _FEW_VALUES else len(pd.unique(values))
     if count <= 2:
         return False, "the target has two values"
-    if not is_whole:
+    if (values != np.rint(values)).any():
         return True, "the target holds numbers with fractions"
     is_run = count <= _FEW_VALUES / 2 or np.ptp(values) < 2 * count  # as ratings and class codes are
     if is_run and count <= min(_FEW_VALUES, len(values) / 2):
@@ -141,7 +141,7 @@ def _measurements(table: Table, name: str, convention: str | None = None) -> np.
 
 def _refuse_infinity(table: Table, name: str, values: np.ndarray) -> None:
     if len(rows := np.flatnonzero(np.isinf(values))):
-        listed = listing([table.row_number(row) for row in rows])
+        listed = listing([table.row_number(row) for row in rows.tolist()])
         raise DataError(f"In {table.origin}, the target {name!r} holds infinity, in row {listed}.")
 
 
