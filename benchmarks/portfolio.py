@@ -14,8 +14,9 @@ import json
 import pickle
 import sys
 import time
-from dataclasses import dataclass, replace
-from functools import cache
+from contextlib import closing
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -50,57 +51,54 @@ def stored_name(entry):
     return f"{entry['learner']}-{hashlib.sha1(as_candidate(entry).key).hexdigest()[:10]}.pickle"
 
 
-@dataclass
-class Recording:
-    """One candidate on one case. It runs in a worker, and is costed by processor time."""
-
-    entry: dict
-
-    def __call__(self, judge):
-        candidate, problem = as_candidate(self.entry), judge.problem
-        planner = Planner(problem.shape, 5, 2, 1e4, None)
-        planner._core_seconds = CORE_SECONDS
-        attempt = planner.attempt(1, candidate, CORE_SECONDS / 2)
-        if attempt is None:
-            return Trial(0, candidate, "skipped")
-        fit, started = LEARNERS[candidate.learner].fit, time.process_time()
-        attempt.results[0] = Task(fit, attempt.candidate, 0, 3 * attempt.seconds, np.inf)(problem)
-        seconds = time.process_time() - started
-        trial = judge.trial(attempt, 0)
-        return structs.replace(trial, seconds=5 * seconds, bag=trial.bag and Bag((), trial.bag.outputs))
-
-
-def case_of(path, row, seed):
+def case_of(path, table, seed):
     frame = pd.read_parquet(path)
     frame = frame.sample(min(len(frame), MOST_ROWS), random_state=0)
-    settings = Settings(task=row.task, random_state=seed)
-    judge = pose(take_in(frame, row.target, settings), settings, np.inf)
+    settings = Settings(task=table["task"], random_state=seed)
+    judge = pose(take_in(frame, table["target"], settings), settings, np.inf)
     divider = judge.problem.validation.divider
     validation = Validation(divider, (divider.deal(5, seed) < 2).astype(int), (1,), "40% held out", seed)
     return Judge(replace(judge.problem, validation=validation), judge.metric, judge.readout, judge.all_truth)
 
 
-def record(manifest, store):
-    import portfolio  # so that workers can unpickle its tasks
+def tried(candidate, judge):
+    """One fold of the candidate, costed as five by processor time."""
+    problem, learner = judge.problem, LEARNERS[candidate.learner]
+    attempt = Planner(problem.shape, 5, 2, CORE_SECONDS / 2, None).attempt(1, candidate, CORE_SECONDS / 2)
+    if attempt is None:
+        return Trial(0, candidate, "skipped")
+    if learner.warm_up > 1:  # compile before the clock starts
+        Task(learner.fit, attempt.candidate, 0, 0, np.inf)(problem)
+    started = time.process_time()
+    attempt.results[0] = Task(learner.fit, attempt.candidate, 0, 3 * attempt.seconds, np.inf)(problem)
+    seconds, trial = time.process_time() - started, judge.trial(attempt, 0)
+    return structs.replace(trial, seconds=5 * seconds, bag=trial.bag and Bag((), trial.bag.outputs))
 
-    for row in pd.read_csv(manifest).itertuples():
-        for seed in range(2 if row.rows < 2200 else 1):
-            folder = store / f"{row.name}.{seed}"
-            missing = [entry for entry in CANDIDATES if not (folder / stored_name(entry)).exists()]
-            if not missing:
-                continue
-            folder.mkdir(parents=True, exist_ok=True)
-            judge = case_of(manifest.with_name(f"{row.name}.parquet"), row, seed)
-            (folder / "judge.pickle").write_bytes(pickle.dumps(judge))
-            executor = LocalExecutor(2)
-            try:
-                executor.share(judge)
-                futures = [executor.submit(portfolio.Recording(entry)) for entry in missing]
-                for entry, future in zip(missing, futures, strict=True):
-                    (folder / stored_name(entry)).write_bytes(pickle.dumps(future.result()))
-            finally:
-                executor.close()
-            print(folder.name, flush=True)
+
+def record_table(path, table, store):
+    for seed in range(2 if table["rows"] < 2200 else 1):
+        folder = store / f"{table['name']}.{seed}"
+        folder.mkdir(parents=True, exist_ok=True)
+        judge = case_of(path, table, seed)
+        (folder / "judge.pickle").write_bytes(pickle.dumps(judge))
+        for entry in CANDIDATES:
+            if not (file := folder / stored_name(entry)).exists():
+                file.write_bytes(pickle.dumps(tried(as_candidate(entry), judge)))
+    return table["name"]
+
+
+def record(manifest, store):
+    import portfolio  # by name, so that workers can unpickle its function
+
+    with closing(LocalExecutor(2)) as executor:
+        executor.share(store)
+        futures = [
+            executor.submit(
+                partial(portfolio.record_table, manifest.with_name(f"{table['name']}.parquet"), table)
+            )
+            for table in pd.read_csv(manifest).sort_values("rows").to_dict("records")
+        ]
+        print("Recorded", *(future.result() for future in futures))
 
 
 class Case:

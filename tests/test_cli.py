@@ -80,7 +80,10 @@ def test_a_mistake_gets_a_message_and_no_traceback(fitted, words, message):
 
 
 def test_every_setting_has_a_flag_and_help_imports_nothing_heavy():
-    program = "import sys, typer, tabwright.cli as c; print(*(p.name for p in typer.main.get_command(c.app).commands['fit'].params), *sys.modules)"
+    program = (
+        "import sys, typer, tabwright.cli as cli;"
+        "print(*(p.name for p in typer.main.get_command(cli.app).commands['fit'].params), *sys.modules)"
+    )
     names = set(
         subprocess.run(
             [sys.executable, "-c", program], capture_output=True, text=True, check=True

@@ -11,7 +11,7 @@ from tabwright import AutoClassifier, AutoRegressor
 pytestmark = pytest.mark.filterwarnings("ignore::tabwright.TabwrightWarning")
 
 CANNOT_HOLD = {
-    "check_sample_weight_equivalence_on_dense_data": "copies of a row fall into different folds; a weighted row cannot",
+    "check_sample_weight_equivalence_on_dense_data": "copies of a row fall into different folds",
 }
 
 

@@ -101,7 +101,7 @@ def test_numbers_mixed_with_strings_follow_one_reported_rule():
     table.loc[:3, "income"] = "ask us"
     model = quick(table).model
     column = next(column for column in model.schema.columns if column.name == "income")
-    assert column.kind == "number" and "ask us" in str(column)
+    assert column.kind == "number" and "mix of numbers" in column.reason
     np.testing.assert_array_equal(model.predict_proba(table[:2]), model.predict_proba(table)[:2])
 
 

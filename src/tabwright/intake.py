@@ -141,7 +141,7 @@ def _held_back(labelled: Labelled, share: float, seed: int) -> np.ndarray:
 
 
 def _with_validation_rows(training: Labelled, extra: Labelled, offset: int) -> Labelled:
-    """One set of rows, in which fold 1 is the validation table: later than all others, and in no group of theirs."""
+    """One set of rows whose fold 1 is the validation table: later than the others, in groups of its own."""
     a, b = training.rows, extra.rows
     blocks = [
         np.concatenate([x.T, y.T], axis=1).T

@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +58,8 @@ class Journal(Observer):
             write_archive(terms, self._folder / TERMS_FILE)
             return []
         terms.require_same(read_archive(Terms, self._folder / TERMS_FILE), self._folder.parent)
-        trials = [read_archive(Trial, path) for path in self._folder.glob("trial-*.zip")]
-        for bag in (trial.bag for trial in trials if trial.bag):
-            require_array(
-                "stored outputs", bag.outputs, "f4", len(problem.validation.scored), problem.shape.outputs
-            )
-            for member in bag.members:
-                member.check(problem.batch.encoding, problem.shape.outputs)
-        return trials
+        check = partial(_check, problem=problem)
+        return [read_archive(Trial, path, check) for path in self._folder.glob("trial-*.zip")]
 
     def tried(self, trial: Trial) -> None:
         if trial.status != "unfinished":
@@ -81,3 +76,11 @@ class Journal(Observer):
     def discard(self) -> None:
         if self.exists:  # a folder of the user's own by this name has no terms
             shutil.rmtree(self._folder)
+
+
+def _check(trial: Trial, problem: Problem) -> None:
+    if trial.bag:
+        outputs = problem.shape.outputs
+        require_array("stored outputs", trial.bag.outputs, "f4", len(problem.validation.scored), outputs)
+        for member in trial.bag.members:
+            member.check(problem.batch.encoding, outputs)

@@ -59,7 +59,7 @@ class Latency:
     def _warn(self, measured: float) -> None:
         if self.limit and measured > self.limit:
             self.warnings.append(
-                f"No model was fast enough for max_latency={self.limit:g}. This one takes {measured:.2g} s a row."
+                f"No model keeps max_latency={self.limit:g}. This one takes {measured:.2g} s a row."
             )
 
     def _measure(self, model: Model) -> float:

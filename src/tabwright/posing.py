@@ -1,7 +1,5 @@
 """From the rows taken in to the problem that is searched, and the judge of its solutions."""
 
-import math
-
 from tabwright.data import Target
 from tabwright.errors import SettingsError
 from tabwright.features.encoding import Encoding
@@ -22,9 +20,7 @@ def pose(intake: Intake, settings: Settings, core_seconds: float) -> Judge:
     metric = resolve_metric(settings.metric or recipe.metrics.get(target.task), target, positive)
     encoding, classes = Encoding.fit(intake.schema, training.rows), len(target.labels)
     shape = Shape.of(encoding, len(training.truth), classes)
-    validation = validation_for(
-        training, settings, *recipe.folds(shape, core_seconds if shape.columns else math.inf)
-    )
+    validation = validation_for(training, settings, *recipe.folds(shape, core_seconds))
     y = (training.truth - readout.centre) / readout.scale if isinstance(readout, Values) else training.truth
     weights = training.weights / training.weights.mean()
     problem = Problem(

@@ -115,19 +115,16 @@ def _number(value: float | None) -> float:
 
 
 def claim_folder(folder: str | os.PathLike[str], overwrite: bool) -> Path:
-    """Make the folder, so that one that cannot be written is found before the search and not after."""
+    """Refuse a folder that is taken or cannot be written, before the search and not after."""
     path = Path(folder).expanduser()
     names = (MODEL_FILE, RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE, JOURNAL_FOLDER)
     if not overwrite and (found := [name for name in names if (path / name).exists()]):
         raise SettingsError(
-            f"{folder} holds an earlier run's {found[0]}. Choose another folder, or ask to resume or overwrite."
+            f"{folder} holds an earlier run's {found[0]}. Choose another folder, or resume or overwrite."
         )
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SettingsError(f"The folder {folder} cannot be made: {error.strerror}.") from error
-    if not os.access(path, os.W_OK):
-        raise SettingsError(f"The folder {folder} cannot be written to.")
+    nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise SettingsError(f"The run cannot be saved in {folder}: {nearest} is not a writable folder.")
     return path
 
 

@@ -57,7 +57,7 @@ def test_a_model_learns_from_text_and_from_the_day_of_the_week():
     filler = rng.choice([f"word{number}" for number in range(200)], (600, 8))
     review = [" ".join([*words[:4], mood, *words[4:]]) for words, mood in zip(filler, tone, strict=True)]
     frame = pd.DataFrame(
-        {"day": day, "review": review, "y": (day.dayofweek >= 5) + 2.0 * (tone == "splendid")}
+        {"day": day, "review": review, "y": (day.day_of_week >= 5) + 2.0 * (tone == "splendid")}
     )
     model = quick(frame[:500], task="regression").model
     assert np.abs(model.predict(frame[500:]) - frame.y[500:]).mean() < 0.1

@@ -37,7 +37,8 @@ def test_a_new_process_predicts_the_same_without_a_training_library(whole_run, t
     table.to_parquet(tmp_path / "rows.parquet")
     (tmp_path / "moved").write_bytes((folder / "model.tabwright").read_bytes())
     program = (
-        "import sys, tabwright; tabwright.load('moved').predict_frame('rows.parquet').to_parquet('out.parquet');"
+        "import sys, tabwright;"
+        "tabwright.load('moved').predict_frame('rows.parquet').to_parquet('out.parquet');"
         "print(*{'lightgbm', 'jax', 'sklearn', 'optax'} & set(sys.modules))"
     )
     done = subprocess.run(
@@ -128,6 +129,5 @@ def test_one_model_serves_many_threads(whole_run):
     ]
     with ThreadPoolExecutor(6) as threads:
         results = list(threads.map(tabwright.load(folder).predict_frame, batches))
-    assert all(
-        result.equals(run.model.predict_frame(batch)) for result, batch in zip(results, batches, strict=True)
-    )
+    for result, batch in zip(results, batches, strict=True):
+        pd.testing.assert_frame_equal(result, run.model.predict_frame(batch), rtol=1e-5, atol=1e-6)

@@ -21,7 +21,7 @@ from tabwright.search import planner, recipes
 from tabwright.search.executors import LocalExecutor
 from tabwright.search.trials import Candidate, Trial
 
-GOOD = [Candidate("boosting", {"rate": 0.2}), Candidate("boosting", {"rate": 0.3})]
+ORDER = [Candidate("boosting", {"rate": 0.2}), Candidate("linear", {}), Candidate("boosting", {"rate": 0.3})]
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def nothing_is_left_behind(tmp_path, monkeypatch):
 
 @pytest.fixture
 def with_fault(monkeypatch):
-    def install(fit, order=(GOOD[0], Candidate("linear", {}), GOOD[1])):
+    def install(fit, order=ORDER):
         monkeypatch.setitem(LEARNERS, "linear", replace(LEARNERS["linear"], fit=fit))
         monkeypatch.setitem(
             recipes.RECIPES, "auto", replace(recipes.RECIPES["auto"], portfolio=lambda shape: order)

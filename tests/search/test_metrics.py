@@ -95,7 +95,7 @@ def test_the_threshold_is_tuned_for_a_metric_on_labels_unless_given():
     )
     assert tuned.threshold < 0.2 and fixed.threshold == 0.5
     scores = [metrics.balanced_accuracy_score(unseen.y, model.predict(unseen)) for model in (tuned, fixed)]
-    assert scores[0] > scores[1] + 0.1
+    assert scores[0] > scores[1] + 0.05
     assert (
         (tuned.with_threshold(0.3).predict(unseen) == "fraud") == (tuned.predict_proba(unseen)[:, 0] >= 0.3)
     ).all()

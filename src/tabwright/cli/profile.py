@@ -34,9 +34,7 @@ def profile(
     frame["missing"] = frame["missing"].map("{:.1%}".format, na_action="ignore")
     frame["leak"] = frame["leak"].map({True: "suspected", False: ""})
     print_table(frame if found.leaks else frame.drop(columns="leak"))
-    print(
-        f"{len(table):,} rows; {found.duplicate_rows:,} of {found.duplicates_checked:,} repeat an earlier row."
-    )
+    print(f"{len(table):,} rows; {found.duplicate_rows:,} of {found.duplicates_checked:,} are repeats.")
     if described:
         missing = f" {len(table) - found.rows:,} rows have no target." if found.rows < len(table) else ""
         print(f"The task for {described.name!r} is {described.task}: {described.reason}.{missing}")

@@ -1,12 +1,17 @@
 """How loops are compiled, and the memory layout that they expect."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numba
 import numpy as np
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 # No `parallel`: it can abort under concurrent callers. Without the GIL, ordinary threads do the job.
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+compiled: Decorator = numba.njit(cache=True, nogil=True, error_model="numpy")
 # Lets sums be reordered, and so vectorised, but keeps NaN and infinity meaningful.
-vectorised = numba.njit(
+vectorised: Decorator = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
 )
 

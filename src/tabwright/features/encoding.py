@@ -130,7 +130,7 @@ class Batch:
         if len(encoding.with_gaps):
             blocks.append(np.isnan(self.numbers.T[encoding.with_gaps].T))
         if len(encoding.one_hot):
-            blocks.append(self.codes.T[encoding.one_hot[:, 0]].T == encoding.one_hot[:, 1])
+            blocks.append(encoding.one_hot[:, 1] == self.codes.T[encoding.one_hot[:, 0]].T)
         return blocks
 
     @cached_property

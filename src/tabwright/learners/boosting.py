@@ -190,7 +190,7 @@ def cost(options: Options, shape: Shape) -> float:
         {"plain": 0, "encoded": 2 * shape.categories, "derived": 50}[options["view"]],
     )
     columns = min(shape.columns, 1000) + own
-    bins = min(shape.bins * min(1, 1000 / shape.columns) + 255 * own, columns * options["bins"])
+    bins = min(shape.bins * 1000 / max(shape.columns, 1000) + 255 * own, columns * options["bins"])
     leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
     histograms = rows * (8 + 0.25 * columns * options["features"]) * math.log2(2 * leaves)
     splits = leaves * (2000 + bins * options["features"] * (2 if options["random_splits"] else 5))

@@ -27,6 +27,7 @@ def fit(job: Job) -> Fitted:
         tree = (ExtraTreeClassifier if lesson.classes > 2 else ExtraTreeRegressor)(
             max_features=_features(options, x.shape[1]),
             min_samples_leaf=options["leaf_rows"],
+            min_weight_fraction_leaf=0.2 / len(x) if np.ptp(lesson.weights) else 0.0,
             min_samples_split=max(2, 3 * len(x) // MAX_LEAVES),
             random_state=(job.seed + number) % 2**32,
         )
@@ -42,7 +43,7 @@ def freeze(trees: Sequence[Any], outputs: int, dtype: type) -> Forest:
     feature, threshold, left, right, values = map(
         np.concatenate, zip(*(_arrays(tree, outputs) for tree in trees), strict=True)
     )
-    high = threshold.astype(dtype)
+    high: np.ndarray = threshold.astype(dtype)
     if dtype is np.float32:  # rounding up would send a value just above the threshold to the left
         high = np.where(high > threshold, np.nextafter(high, dtype(-np.inf)), high)
     return Forest(

@@ -19,6 +19,9 @@ ABSENT = -20.0  # the logit of a class that the training rows lack
 def fit(job: Job) -> Fitted:
     lesson, prepared = job.fold.lesson, job.fold.once(prepare, job.options.get("view", "dense"))
     x, estimator = np.ascontiguousarray(prepared.train), _estimator(lesson)
+    if lesson.classes and not np.ptp(lesson.y):  # one class, which scikit-learn refuses
+        flat = Dense.of(np.zeros((lesson.outputs, x.shape[1])), lesson.targets[0])
+        return Fitted.of({0: Member(prepared.view, (flat,))}, prepared.valid)
     members, losses = {}, []
     for stage in STAGES:
         started = time.time()

@@ -38,16 +38,16 @@ def fit(job: Job) -> Fitted:
     fold, options = job.fold, {**DEFAULTS, **job.options}
     prepared = fold.once(prepare, "dense")
     embedded = _embedded_columns(prepared, job) if options["embed"] else np.zeros(0, np.int32)
-    members, outputs, losses = {}, {}, []
+    members, outputs, losses, cut = {}, {}, [], False
     for stage, parameters, hurried in _train(job, options, np.ascontiguousarray(prepared.train), embedded):
-        forms = freeze(parameters, embedded)
+        forms, cut = freeze(parameters, embedded), hurried
         members[stage] = Member(prepared.view, forms, "logits" if fold.lesson.classes else "identity")
         outputs[stage] = members[stage].on_view(prepared.valid).astype(np.float32)
         losses.append(fold.valid_loss(outputs[stage]))
         overfitted = stage == 7 / 15 and min(losses[-3:]) > 1.02 * min(losses)
         if stage == job.stage or (job.stage is None and overfitted):
             break
-    return Fitted(outputs, members.__getitem__, hurried)
+    return Fitted(outputs, members.__getitem__, cut)
 
 
 def _train(

@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, Literal, TypeVar
 
@@ -37,13 +38,12 @@ def write_archive(content: object, path: str | os.PathLike[str], compress: bool 
         _pack(content, file, zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED)
 
 
-def read_archive(kind: type[T], source: Path) -> T:
-    """Read and validate. Content with a `check` method is checked before anything else sees it."""
+def read_archive(kind: type[T], source: Path, check: Callable[[T], object] = lambda content: None) -> T:
+    """Read, and `check` the indices and shapes before anything else sees them."""
     try:
         with zipfile.ZipFile(source) as archive:
             content = _unpack(kind, archive)
-        if hasattr(content, "check"):
-            content.check()
+        check(content)
     except OSError as error:
         raise ModelFileError(f"Cannot read {source}: {error.strerror or error}.") from error
     except _Refused as error:

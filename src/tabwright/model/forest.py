@@ -64,7 +64,8 @@ class Forest(Plain, frozen=True):
         require_array("tree outputs", self.output, np.int32, None)
         trees = len(self.output)
         require_array("tree starts", self.starts, np.int32, trees + 1)
-        sizes, splits = np.diff(self.starts.astype(np.int64)), int(self.starts[-1])
+        sizes: np.ndarray = np.diff(self.starts.astype(np.int64))
+        splits = int(self.starts[-1])
         require(self.starts[0] == 0 and (sizes >= 0).all(), "tree starts should rise from zero")
         for name in ("feature", "subset", "left", "right"):
             require_array(f"a tree's {name}", getattr(self, name), np.int32, splits)
@@ -113,9 +114,9 @@ def _sweep(
     node = np.empty(BLOCK, np.int8)
     for first in range(0, columns.shape[1], BLOCK):
         rows = min(BLOCK, columns.shape[1] - first)
-        for column in range(len(columns)):
+        for index in range(len(columns)):
             for row in range(rows):
-                block[column, row] = columns[column, np.uint64(first + row)]
+                block[index, row] = columns[index, np.uint64(first + row)]
         total.fill(0)
         for tree in range(len(output)):
             start = starts[tree]
@@ -193,7 +194,7 @@ def _traverse(
                     child = right[split] + (left[split] - right[split]) * goes_left
                     node[pair], moving[still] = child, pair
                     still += np.uint64(child >= 0)
-                count = np.int64(still)
+                count = int(np.int64(still))
             pairs = 0
             for tree in range(first_tree, last_tree):
                 for row in range(first_row, last_row):

@@ -83,7 +83,7 @@ class Model(Plain, frozen=True):
         """The same model, predicting the positive class from this probability up."""
         if self.task != "binary" or not 0 <= threshold <= 1:
             raise SettingsError(
-                f"A threshold lies between 0 and 1 and needs a binary model; found {threshold} and {self.task}."
+                f"A threshold lies in 0 to 1 and needs a binary model; found {threshold} and {self.task}."
             )
         return replace(self, readout=replace(self._classes("threshold"), threshold=float(threshold)))
 
@@ -134,4 +134,4 @@ def prediction_frame(target: Target, predictions: np.ndarray, read_out: np.ndarr
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file, or the model in a run's folder."""
     file = Path(path).expanduser()
-    return read_archive(Model, file / MODEL_FILE if file.is_dir() else file)
+    return read_archive(Model, file / MODEL_FILE if file.is_dir() else file, Model.check)

@@ -21,9 +21,8 @@ class Divider:
     times: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Divider":
-        return Divider(
-            *(None if column is None else column[rows] for column in (self.y, self.groups, self.times))
-        )
+        groups, times = (None if column is None else column[rows] for column in (self.groups, self.times))
+        return Divider(self.y[rows], groups, times)
 
     def deal(self, count: int, seed: int | list[int]) -> np.ndarray:
         """Each row's block, numbered without gaps. There may be fewer blocks than asked for."""
@@ -87,8 +86,8 @@ class Validation:
     def __post_init__(self) -> None:
         if not self.folds or not all(len(self.divider.crossing(self.blocks, fold)[0]) for fold in self.folds):
             raise DataError(
-                "The rows cannot be divided into folds that each have rows to learn from. That takes at least "
-                "two groups, two moments in time or two fold numbers; with both groups and time, it takes "
+                "The rows cannot be divided into folds that each have rows to learn from. That takes "
+                "two groups, two moments in time or two fold numbers; with both groups and time, "
                 "groups that end before later rows begin."
             )
 

@@ -30,7 +30,7 @@ def from_name(name: str, target: Target, positive: int) -> Metric:
 
 
 def from_callable(function: Callable[..., float], target: Target, positive: int) -> Metric:
-    """A scorer `(estimator, X, y)`, or a function `(y_true, y_pred)`. Both see the labels as they were given."""
+    """A scorer `(estimator, X, y)`, or a function `(y_true, y_pred)`. Both see the user's own labels."""
     if not callable(function):
         raise SettingsError(f"A metric is a name or a function, not {function!r}.")
     name = getattr(function, "__name__", "custom").strip("<>").replace("lambda", "custom")
@@ -74,7 +74,7 @@ def _tried(name: str, needs: Needs, function: Function, target: Target) -> Metri
     truth = np.arange(4 * (classes or 5)) % (classes or 5) + (0 if classes else 1.0)
     right, wrong = truth, np.where(np.arange(len(truth)) < len(truth) / 4, truth, np.roll(truth, 1))
     if needs == "probabilities":
-        right, wrong = (0.9 * np.eye(classes)[guess] + 0.1 / classes for guess in (right, wrong))
+        right, wrong = (0.9 * np.eye(classes)[guess.astype(int)] + 0.1 / classes for guess in (right, wrong))
     try:
         with warnings.catch_warnings(action="ignore"):
             good, bad = (float(function(truth, guess, np.ones(len(truth)))) for guess in (right, wrong))

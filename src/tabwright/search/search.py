@@ -87,7 +87,7 @@ class Search:
             return None
 
         try:
-            # A refit that is cut short is of no use, so it is given no deadline but the one at which it is killed.
+            # A refit that is cut short is of no use, so its only deadline is the one at which it is killed.
             for attempt in (
                 [] if self.interrupted else self.scheduler.run(propose, lambda: math.inf, lambda: end)
             ):

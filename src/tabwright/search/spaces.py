@@ -27,7 +27,7 @@ class Range:
 
     def draw(self, rng: np.random.Generator) -> float:
         if self.step and not self.log:
-            return int(self.low + self.step * rng.integers((self.high - self.low) // self.step + 1))
+            return int(self.low + self.step * rng.integers(int(self.high - self.low) // self.step + 1))
         return self._at(rng.random())
 
     def near(self, value: float, rng: np.random.Generator) -> float:

@@ -69,7 +69,7 @@ def _shifted(judge: Judge, readout: Values, outputs: np.ndarray, rows: np.ndarra
 
 
 def _smoothed_best(judge: Judge, options: Sequence[R], scores: list[float], neutral: int, rows: int) -> R:
-    """The best of ordered options, judged with its neighbours. The neutral one stands unless clearly beaten."""
+    """The best of ordered options, judged with its neighbours, if it clearly beats the neutral one."""
     badness = np.array([judge.metric.badness(score) for score in scores])
     padded = np.pad(badness, 1, mode="edge")
     index = int(np.argmin(padded[:-2] + 4 * badness + padded[2:]))

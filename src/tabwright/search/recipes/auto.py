@@ -58,7 +58,7 @@ def portfolio(shape: Shape) -> list[Candidate]:
 
 
 def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:
-    """Five folds if a booster can afford them; otherwise three on a small table, and a hold-out on a large."""
+    """Five folds if a booster can afford them; else three on a small table, and a hold-out on a large."""
     if shape.rows < 200_000 and 5 * LEARNERS["boosting"].cost({"rate": 0.1}, shape) < 0.1 * core_seconds:
         return 5, 5
     if shape.rows < 8000:
