@@ -19,7 +19,7 @@ def pose(intake: Intake, settings: Settings, core_seconds: float) -> Judge:
     positive = readout.positive if isinstance(readout, Classes) else 1
     metric = resolve_metric(settings.metric or recipe.metrics.get(target.task), target, positive)
     encoding, classes = Encoding.fit(intake.schema, training.rows), len(target.labels)
-    shape = Shape.of(encoding, len(training.truth), classes)
+    shape = Shape.of(encoding, training.truth, classes)
     validation = validation_for(training, settings, *recipe.folds(shape, core_seconds))
     y = (training.truth - readout.centre) / readout.scale if isinstance(readout, Values) else training.truth
     weights = training.weights / training.weights.mean()

@@ -136,7 +136,7 @@ OPTIONS = [
     ("extra_trees", {"trees": 30}),
     ("linear", {"view": "straight"}),
     ("kernel_ridge", {"metric": "full"}),
-    ("kernel_ridge", {"metric": "diagonal"}),
+    ("kernel_ridge", {"metric": "diagonal", "view": "ranked"}),
     ("mlp", {}),
 ]
 

@@ -1,5 +1,7 @@
 """Numbers as bytes: 0 is missing, 1 to 255 are ranges of values in rising order."""
 
+from functools import cached_property
+
 import numpy as np
 
 from tabwright.features.compiled import by_column, compiled
@@ -25,6 +27,11 @@ class Binner(Plain, frozen=True):
         bins = np.empty(numbers.shape[::-1], np.uint8)
         _search(by_column(numbers), self.edges, bins)
         return bins.T
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many bins each column has."""
+        return (np.isfinite(self.edges).sum(axis=1) + 1).astype(np.float32)
 
     def check(self, width: int) -> None:
         require_array("bin edges", self.edges, np.float32, width, 256)

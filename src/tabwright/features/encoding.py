@@ -125,6 +125,12 @@ class Batch:
         return side_by_side([self.encoding.scaler(self.numbers, smooth=False), *self._flags])
 
     @cached_property
+    def ranked(self) -> np.ndarray:
+        """As `dense`, with each number's bin in its place, which evens out skewed columns."""
+        bins, count = self.bins[:, : self.numbers.shape[1]], self.encoding.binner.counts
+        return side_by_side([(bins - (count + 1) / 2) * (bins > 0) * (2.5 / (count + 1)), *self._flags])
+
+    @cached_property
     def _flags(self) -> list[np.ndarray]:
         encoding, blocks = self.encoding, []
         if len(encoding.with_gaps):

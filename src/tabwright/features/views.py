@@ -12,7 +12,7 @@ from tabwright.features.scaling import Scaler
 from tabwright.features.targets import TargetMeans, TextScores
 from tabwright.plain import Plain, require_array, require_indices
 
-Shared = Literal["bins", "dense", "straight"]
+Shared = Literal["bins", "dense", "straight", "ranked"]
 Extra = Crosses | TargetMeans | TextScores
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from tabwright.features.encoding import RARE_BIN
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
 from tabwright.learners.preparation import ViewName, prepare
 from tabwright.model.forest import Forest
@@ -34,7 +33,9 @@ MAX_RATE = 0.25
 STAGE_GROWTH = 1.15
 KEPT_STAGES = 14
 KEPT_VALUES = 20_000_000  # in the kept stages' outputs
-MISSING = np.r_[np.nan, 1:256].astype(np.float32)  # bytes as LightGBM takes them
+BINNED_ROWS = 30_000
+# Bytes as LightGBM takes them. The lowest value is zero, which keeps sparse columns sparse.
+MISSING = np.r_[np.nan, :255].astype(np.float32)
 
 
 def fit(job: Job) -> Fitted:
@@ -94,21 +95,20 @@ def _datasets(fold: Fold, view: ViewName, bins: int, log_link: bool) -> tuple[An
     lesson, prepared = fold.lesson, fold.once(prepare, view)
     floor = float(lesson.y.min() - 0.01) if log_link else 0.0
     settings = {"max_bin": bins, "min_data_in_bin": 1, "feature_pre_filter": False, "verbose": -1}
-    settings |= {"num_threads": 1, "bin_construct_sample_cnt": 30_000}
+    settings |= {"num_threads": 1}
     encoding, kept = lesson.batch.encoding, prepared.view.columns
     levels = np.r_[np.zeros(encoding.number_width), encoding.levels][slice(None) if kept is None else kept]
     # Where target means stand beside them, only categories of few levels are split as sets.
     as_sets = np.flatnonzero((levels > 2) & (levels <= (math.inf if view == "plain" else 8)))
-    train = lightgbm.Dataset(
-        MISSING[prepared.train],
-        lesson.y - floor,
-        weight=lesson.weights if np.ptp(lesson.weights) else None,
-        categorical_feature=as_sets.tolist(),
-        params=settings,
-    ).construct()
+    dataset = partial(lightgbm.Dataset, categorical_feature=as_sets.tolist(), params=settings)
+    # LightGBM's random splits never part the top two values of a column, so each column gets a spare one.
+    sample = prepared.train[:: 1 + len(prepared.train) // BINNED_ROWS]
+    edges = dataset(MISSING[np.vstack([sample, np.minimum(prepared.train.max(axis=0), 254) + 1])])
+    weights = lesson.weights if np.ptp(lesson.weights) else None
+    train = dataset(MISSING[prepared.train], lesson.y - floor, edges, weights).construct()
     if not len(fold.valid):
         return train, None, floor
-    return train, train.create_valid(MISSING[prepared.valid], params=settings).construct(), floor
+    return train, dataset(MISSING[prepared.valid], reference=train).construct(), floor
 
 
 def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
@@ -143,7 +143,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
 
 
 def freeze(booster: "lightgbm.Booster") -> Forest:
-    """Read the trees from LightGBM's text format. The booster must have been fitted on bytes."""
+    """Read the trees from LightGBM's text format. The booster must have been fitted on `MISSING[bytes]`."""
     text = booster.model_to_string()
 
     def field(name: str, dtype: type = np.int32) -> np.ndarray:
@@ -153,19 +153,20 @@ def freeze(booster: "lightgbm.Booster") -> Forest:
     on_levels, has_missing, missing_left = decision & 1 > 0, decision >> 2 == 2, decision & 2 > 0
     bounds = [np.array(line.split(), int) for line in re.findall("\ncat_boundaries=(.*)", text)]
     words = np.concatenate([np.zeros(0, int), *map(np.diff, bounds)])
-    subsets = np.zeros((len(words), (RARE_BIN + 32) // 32), "<u4")
+    subsets = np.zeros((len(words), 8), "<u4")
     subsets[np.arange(subsets.shape[1]) < words[:, None]] = field("cat_threshold", np.uint32)
+    levels = np.unpackbits(subsets.view(np.uint8), axis=1, bitorder="little")
     outputs = booster.num_model_per_iteration()
     return Forest(
         starts=np.r_[0, np.cumsum(leaves - 1)].astype(np.int32),
         output=np.arange(len(leaves), dtype=np.int32) % outputs,
         feature=field("split_feature"),
         low=(has_missing & ~missing_left & ~on_levels).astype(np.uint8),
-        high=np.where(on_levels, 0, threshold.clip(0, 255)).astype(np.uint8),
+        high=np.where(on_levels, 0, threshold.clip(0, 254) + 1).astype(np.uint8),
         subset=np.where(on_levels, np.cumsum(on_levels) - 1, -1).astype(np.int32),
         left=field("left_child"),
         right=field("right_child"),
-        subsets=subsets.view(np.uint8),
+        subsets=np.packbits(np.roll(levels, 1, axis=1), axis=1, bitorder="little"),
         values=_shorten(field("leaf_value", np.float32))[:, None],
         outputs=outputs,
     )

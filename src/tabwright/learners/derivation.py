@@ -24,7 +24,7 @@ def derive(fold: Fold) -> list[Learned]:
     sample = lesson.batch.take(rows)
     ranked = _rank(sample.bins, lesson, rows)
     encoding = sample.encoding
-    values = np.r_[np.isfinite(encoding.binner.edges).sum(axis=1) + 1, encoding.levels]
+    values = np.r_[encoding.binner.counts, encoding.levels]
     numbers = [c for c in ranked if c < encoding.number_width and values[c] > 2][:CROSSED_COLUMNS]
     discrete = [c for c in ranked if c >= encoding.number_width or values[c] <= FEW_VALUES][:COMBINED_COLUMNS]
     learned: list[Learned] = []

@@ -26,18 +26,14 @@ class Shape:
     bins: int  # over all columns
     dense: int  # columns of the dense view
     outputs: int
+    minority: float = 0.5  # the share of rows outside the commonest class
 
     @classmethod
-    def of(cls, encoding: Encoding, rows: int, classes: int) -> "Shape":
-        bins = int(np.isfinite(encoding.binner.edges).sum() + encoding.levels.clip(max=255).sum())
-        return cls(
-            rows,
-            encoding.number_width,
-            len(encoding.levels),
-            bins,
-            encoding.dense_width,
-            output_count(classes),
-        )
+    def of(cls, encoding: Encoding, y: np.ndarray, classes: int) -> "Shape":
+        bins = int(encoding.binner.counts.sum() + encoding.levels.clip(max=255).sum())
+        minority = float(1 - np.bincount(y).max() / len(y)) if classes else 0.5
+        numbers, categories = encoding.number_width, len(encoding.levels)
+        return cls(len(y), numbers, categories, bins, encoding.dense_width, output_count(classes), minority)
 
     @property
     def columns(self) -> int:

@@ -18,16 +18,17 @@ from tabwright.model.member import Member, apply_link
 from tabwright.model.network import Dense
 
 DEFAULTS = {
+    "view": "dense",
     "metric": "full",
     "steps": 4,
     "power": 0.5,
     "bandwidth": 5.0,
-    "centres": 2500,
-    "metric_rows": 2000,
+    "centres": 2000,
+    "metric_rows": 1500,
 }
-STAGES = (-1.0, -0.3, 0.3, 1.0, 2.0, 3.0)  # log10 of 1 / penalty, for a bandwidth of one
+STAGES = (-1.2, -0.4, 0.4, 1.4, 2.6)  # log10 of 1 / penalty, for a bandwidth of one
 CHUNK = 2048
-CALIBRATION_ROWS = 1000
+CALIBRATION_ROWS = 800
 MAX_RANK = 64
 
 
@@ -35,7 +36,7 @@ def fit(job: Job) -> Fitted:
     from scipy import linalg
 
     lesson, options = job.fold.lesson, {**DEFAULTS, **job.options}
-    prepared, rng = job.fold.once(prepare, "dense"), np.random.default_rng(job.seed)
+    prepared, rng = job.fold.once(prepare, options["view"]), np.random.default_rng(job.seed)
     projection = Dense.of(metric := _learn_metric(prepared.train, job, options, rng).T, np.zeros(len(metric)))
     points = np.ascontiguousarray(projection(prepared.train))
     mean = np.average(lesson.targets, axis=0, weights=lesson.weights)
@@ -186,7 +187,7 @@ def cost(options: Options, shape: Shape) -> float:
     step = (
         learned**2 * (0.008 * learned + 15 + 0.06 * width * (1 + min(shape.outputs, 8) / 4)) + 0.2 * width**3
     )
-    final = rows * centres * (0.02 * centres + 3) + 5 * centres**2 * (0.008 * centres + 25)
+    final = rows * centres * (0.02 * centres + 3) + 4 * centres**2 * (0.006 * centres + 18)
     return 0.02 + 1e-9 * ((options["steps"] + 2) * step * bool(options["steps"]) + final)
 
 

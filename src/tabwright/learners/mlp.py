@@ -18,6 +18,7 @@ from tabwright.model.network import Dense, Periodic
 Parameters = dict[str, np.ndarray]
 
 DEFAULTS = {
+    "view": "dense",
     "width": 128,
     "depth": 3,
     "epochs": 64,
@@ -36,7 +37,7 @@ MIN_STEPS, MAX_STEPS = 300, 60_000
 
 def fit(job: Job) -> Fitted:
     fold, options = job.fold, {**DEFAULTS, **job.options}
-    prepared = fold.once(prepare, "dense")
+    prepared = fold.once(prepare, options["view"])
     embedded = _embedded_columns(prepared, job) if options["embed"] else np.zeros(0, np.int32)
     members, outputs, losses, cut = {}, {}, [], False
     for stage, parameters, hurried in _train(job, options, np.ascontiguousarray(prepared.train), embedded):
@@ -132,7 +133,7 @@ def freeze(parameters: Parameters, embedded: np.ndarray) -> tuple[Form, ...]:
 def _embedded_columns(prepared: Prepared, job: Job) -> np.ndarray:
     """Numbers with more than two values, and the view's own columns. The same in every fold."""
     encoding = job.fold.lesson.batch.encoding
-    varied = np.flatnonzero(np.isfinite(encoding.binner.edges[:, 1]))
+    varied = np.flatnonzero(encoding.binner.counts > 2)
     columns = np.r_[varied, encoding.dense_width : prepared.train.shape[1]].astype(np.int32)
     return columns if prepared.view.columns is None and len(columns) <= MAX_EMBEDDED else columns[:0]
 

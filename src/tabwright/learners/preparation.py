@@ -15,8 +15,8 @@ from tabwright.learners.job import Fold
 
 # plain: bins. encoded: also target means of categories. derived: also crosses and combinations.
 # dense: scaled numbers, common levels as flags, and target means of categories with many levels.
-# straight: the same, without bending large numbers.
-ViewName = Literal["plain", "encoded", "derived", "dense", "straight"]
+# straight: the same, without bending large numbers. ranked: the same, with ranks for numbers.
+ViewName = Literal["plain", "encoded", "derived", "dense", "straight", "ranked"]
 Learned = tuple[Extra, np.ndarray]  # with its values for the training rows
 
 MAX_COLUMNS = 1000
@@ -34,7 +34,7 @@ class Prepared:
 def prepare(fold: Fold, name: ViewName) -> Prepared:
     """Call through `fold.once`."""
     lesson = fold.lesson
-    shared: Shared = name if name == "dense" or name == "straight" else "bins"
+    shared: Shared = "bins" if name == "plain" or name == "encoded" or name == "derived" else name
     learned = list(fold.once(_text_scores))
     if name != "plain":
         learned += _category_means(lesson, more_than=3 if shared == "bins" else 12)

@@ -30,7 +30,7 @@ class Problem:
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape.of(self.batch.encoding, len(self.validation.fold(-1)[0]), self.classes)
+        return Shape.of(self.batch.encoding, self.y[self.validation.fold(-1)[0]], self.classes)
 
     def fold(self, number: int | None, shuffle: int = 0, most_rows: int | None = None) -> Fold:
         """A fold, or all rows if `number` is None, with at most `most_rows` to train on."""

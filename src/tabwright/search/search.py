@@ -70,7 +70,6 @@ class Search:
             self.reason, self.interrupted = "it was interrupted", True
             for attempt in self.scheduler.stop("the run was interrupted"):
                 self._record(attempt)
-        self.reason = self.reason or "the time was used"
         self.trials.sort(key=lambda trial: trial.number)
 
     def refit(self, entries: Sequence[Entry], margin: float) -> dict[int, Member]:
@@ -131,6 +130,7 @@ class Search:
                 return attempt
             if seconds_left < 0.5:
                 break
+        self.reason = self.reason or "the time was used"
         return None
 
     def _history(self, number: int, pending: list[Attempt]) -> History | None:

@@ -28,14 +28,16 @@ SPACE = Space(
             "features": Range(0.15, 1.0),
             "leaf_rows": Range(1, 12, log=True, step=1),
         },
-        "linear": {"view": Choice(("dense", "straight"))},
+        "linear": {"view": Choice(("dense", "straight", "ranked"))},
         "kernel_ridge": {
+            "view": Choice(("dense", "ranked")),
             "metric": Choice(("full", "diagonal")),
             "steps": Range(1, 6, step=1),
             "power": Range(0.3, 1.0),
             "bandwidth": Range(0.3, 10, log=True),
         },
         "mlp": {
+            "view": Choice(("dense", "ranked")),
             "width": Choice((128, 256), ordered=True),
             "epochs": Range(16, 400, log=True, step=1),
             "rate": Range(0.02, 0.3, log=True),
@@ -61,9 +63,8 @@ def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:
     """Five folds if a booster can afford them; else three on a small table, and a hold-out on a large."""
     if shape.rows < 200_000 and 5 * LEARNERS["boosting"].cost({"rate": 0.1}, shape) < 0.1 * core_seconds:
         return 5, 5
-    if shape.rows < 8000:
-        return 3, 3
-    return max(5, round(shape.rows**0.5 / 20)), 1
+    telling_rows = shape.rows * min(1, 10 * shape.minority)  # a hold-out needs enough of a rare class
+    return (3, 3) if telling_rows < 8000 else (max(5, round(telling_rows**0.5 / 20)), 1)
 
 
 RECIPE = Recipe(lambda settings, shape: SPACE, "portfolio", "greedy", folds, portfolio)
