@@ -44,7 +44,9 @@ def test_parquet_is_not_altered(tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame)
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz", "new/folder/out.csv"])
+@pytest.mark.parametrize(
+    "name", ["out.csv", "out.tsv", "out.csv.gz", "out.csv.bz2", "out.csv.zst", "new/folder/out.csv"]
+)
 def test_frames_are_written_as_one_table(name, customers, tmp_path, read, assert_same):
     write_tables(iter([customers[:20], customers[20:]]), tmp_path / name)
     assert_same(read(tmp_path / name), read(customers))
