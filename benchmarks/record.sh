@@ -17,6 +17,7 @@ core=$stopping,phoneme,mfeat-factors,mercedes,amazon_employee_access,connect-4,f
 peers=AutoGluon_B,AutoGluon_v150,FLAML,AutoGluon_medium
 baselines=constantpredictor,RandomForest,TunedRandomForest
 others=H2O,LightAutoML,MLJAR,TPOT,AutoGluon_HQ,AutoGluon_HQIL,AutoGluon_FIFTIL
+others=$others,autosklearn,autosklearn2,GAMA,FEDOT,NaiveAutoML
 
 bench() {
     tabwright bench run "$manifest" --cores 2 --out "$results" --work "$work" "$@"

@@ -87,13 +87,13 @@ def test_a_users_adapter_gets_its_settings_and_never_the_answers(bench, manifest
         def fit(train, job):
             assert (len(train), job.early_stopping, job.params["kept"]) == (84, True, True)
             assert not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) == 1
-            return job.params["slope"]
+            return lambda x: job.params["slope"] * x
 
-        def predict(slope, rows, job):
+        def predict(line, rows, job):
             assert job.target not in rows
-            return slope * rows["x"]
+            return line(rows["x"])
 
-        def describe(slope, job):
+        def describe(line, job):
             return {"estimate": 0.25}
     """)
     options = ["--set", "slope=3", "--early-stopping", "on", "--cores", 1, "--out", tmp_path / "r.csv"]
@@ -101,6 +101,7 @@ def test_a_users_adapter_gets_its_settings_and_never_the_answers(bench, manifest
     (row,) = read_results(tmp_path / "r.csv").itertuples()
     assert (row.framework, row.estimate, row.overrun_s) == ("Mine[slope=3]+stop", 0.25, 0)
     assert row.rmse < 1e-5
+    assert row.info.startswith("Not saved")
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def start(job: SimpleNamespace) -> None:
         n_workers=job.cores,
         threads_per_worker=1,
         processes=False,
+        protocol="tcp://",
         memory_limit=0,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",

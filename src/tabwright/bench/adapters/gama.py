@@ -1,12 +1,16 @@
 # /// script
 # requires-python = "==3.10.*"
-# dependencies = ["gama==23.0.0.post1", "numpy<2", "pandas<2", "pyarrow<16", "setuptools<81"]
+# dependencies = [
+#   "gama==23.0.0.post1", "scikit-learn<1.2", "numpy<2", "pandas<2", "pyarrow<16", "setuptools<81",
+# ]
 #
 # [tool.tabwright]
 # variants = { GAMA = {} }
 # ///
 """GAMA on encoded data, in its "performance" setup: asynchronous evolution, then an ensemble."""
 
+import pickle
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,6 +35,10 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> SimpleNamespace:
     )
     automl.fit(encoder.transform(rows), train[job.target].to_numpy())
     return SimpleNamespace(encoder=encoder, automl=automl)
+
+
+def save(model: SimpleNamespace, folder: Path) -> None:
+    (folder / "model.pickle").write_bytes(pickle.dumps((model.encoder, model.automl.model)))
 
 
 def predict(model: SimpleNamespace, rows: pd.DataFrame, job: SimpleNamespace) -> Any:

@@ -38,7 +38,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Pipeline:
         scorers=[job.metric],
         scorers_weights=[1],
         max_time_mins=job.seconds / 60,
-        max_eval_time_mins=job.seconds / 60 / 4,
+        max_eval_time_mins=job.seconds / 60 / 2,
         early_stop=3 if job.early_stopping else None,
         client=job.client,
         n_jobs=job.cores,

@@ -68,6 +68,17 @@ def batch_seconds(predict: Callable[[pd.DataFrame], Any], test: pd.DataFrame, ro
     return statistics.median(seconds)
 
 
+def saved_size(adapter: ModuleType, model: Any) -> dict[str, Any]:
+    """A model that cannot be saved is still scored."""
+    folder = Path("saved").resolve()
+    folder.mkdir()
+    try:
+        getattr(adapter, "save", default_save)(model, folder)
+    except Exception as error:
+        return {"info": f"Not saved: {error}"[:200]}
+    return {"model_mb": sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6}
+
+
 def installed_version(adapter: ModuleType, job: SimpleNamespace) -> str:
     if hasattr(adapter, "VERSION") or not job.requirements:
         return getattr(adapter, "VERSION", "")
@@ -94,11 +105,7 @@ def run(job: SimpleNamespace, outcome: dict[str, Any]) -> None:
     record(outcome, training_duration=seconds)
     if hasattr(adapter, "describe"):
         record(outcome, **adapter.describe(model, job))
-
-    saved = Path("saved").resolve()
-    saved.mkdir()
-    getattr(adapter, "save", default_save)(model, saved)
-    record(outcome, model_mb=sum(file.stat().st_size for file in saved.rglob("*") if file.is_file()) / 1e6)
+    record(outcome, **saved_size(adapter, model))
 
     def predict(rows: pd.DataFrame) -> Any:
         return getattr(adapter, "predict", default_predict)(model, rows, job)
