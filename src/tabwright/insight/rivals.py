@@ -1,0 +1,111 @@
+"""What a model should beat: a constant, and a linear model with default settings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwright.features.encoding import Batch
+from tabwright.features.lesson import Crossing, Lesson
+from tabwright.insight.findings import Rival
+from tabwright.insight.scored import Scored, thin
+from tabwright.model.member import apply_link
+from tabwright.model.readout import Classes, Readout, Values
+from tabwright.search.metrics import Metric
+
+WORK = 4e6  # cells that one step of the fit passes over, summed over the folds
+MOST_WEIGHTS, MOST_COLUMNS = 3000, 1000
+STEPS = 100
+
+
+def rival(
+    name: str, note: str, scored: Scored, read_out: np.ndarray, readout: Readout, metric: Metric
+) -> Rival:
+    """`read_out` is the rival's, for the scored rows."""
+    theirs = metric.view(readout, read_out)
+
+    def lead(truth: np.ndarray, both: np.ndarray, weights: np.ndarray) -> float:
+        difference = metric(truth, both[:, 0], weights) - metric(truth, both[:, 1], weights)
+        return difference if metric.higher_is_better else -difference
+
+    both = np.stack([scored.predicted(metric), theirs], axis=1)
+    return Rival(
+        name,
+        note,
+        metric.estimate(scored.truth, theirs, scored.weights, scored.groups),
+        Metric("lead", "values", True, lead).estimate(scored.truth, both, scored.weights, scored.groups),
+    )
+
+
+def constant_rival(scored: Scored, constant: np.ndarray, readout: Readout, metric: Metric) -> Rival:
+    read_out = readout(np.tile(constant, (len(scored), 1)))
+    return rival("A constant", "the same answer for every row", scored, read_out, readout, metric)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Rows on which to fit the linear model, in the run's own folds, and the model's predictions to match."""
+
+    batch: Batch
+    y: np.ndarray  # class codes, or the standardised target
+    weights: np.ndarray
+    crossings: list[Crossing]
+    scored: Scored  # the crossings' own rows, one crossing after another
+    readout: Readout  # neither calibrated nor tuned
+    whole: bool  # whether these are all of the run's rows
+
+    def rival(self, metric: Metric) -> Rival:
+        classes = 0 if isinstance(self.readout, Values) else len(self.readout.preference)
+        x, outputs = self.batch.straight, classes if classes > 2 else 1
+        width = min(x.shape[1], MOST_COLUMNS, MOST_WEIGHTS // outputs)
+        most = int(WORK / len(self.crossings) / (width * (1 + outputs / 8) + 20 * outputs))
+        predicted = []
+        for learn, own in self.crossings:
+            chosen, weights = thin(self.y[learn], self.weights[learn], most)
+            rows = learn[chosen]
+            lesson = Lesson(self.batch, self.y[rows], classes, weights / weights.mean(), list)
+            kept = _most_related(x[rows], lesson, width)
+            predicted.append(_fit_and_predict(x[np.ix_(rows, kept)], lesson, x[np.ix_(own, kept)]))
+        longest = max(len(learn) for learn, _ in self.crossings)
+        limits = [f"{min(most, longest):,} sampled rows"] * (longest > most or not self.whole)
+        limits += [f"{width:,} inputs"] * (width < x.shape[1])
+        note = f"untuned, on {' and '.join(limits) or 'the same folds'}" + ", without text" * bool(
+            self.batch.terms
+        )
+        name = "Logistic regression" if isinstance(self.readout, Classes) else "Ridge regression"
+        return rival(name, note, self.scored, self.readout(np.concatenate(predicted)), self.readout, metric)
+
+
+def _most_related(x: np.ndarray, lesson: Lesson, count: int) -> np.ndarray:
+    if count == x.shape[1]:
+        return np.arange(count)
+    strength = np.linalg.norm(x.T @ (lesson.summaries * lesson.weights[:, None]), axis=1) / (
+        x.std(axis=0) + 1e-6
+    )
+    return np.argsort(-strength, kind="stable")[:count]
+
+
+def _fit_and_predict(x: np.ndarray, lesson: Lesson, unseen: np.ndarray) -> np.ndarray:
+    """As scikit-learn's `LogisticRegression()` and `Ridge()`, which would take a second to import."""
+    from scipy.optimize import minimize
+    from scipy.special import xlogy
+
+    link = "logits" if lesson.classes else "identity"
+    targets, weights, centre = lesson.targets, lesson.weights[:, None], x.mean(axis=0)
+    x = x - centre
+
+    def predict(flat: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        layer = flat.reshape(-1, lesson.outputs)
+        return apply_link(link, rows @ layer[1:].astype(np.float32) + layer[0])  # type: ignore[arg-type]
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        outputs, slopes = predict(flat, x), flat.reshape(-1, lesson.outputs)[1:]
+        losses = -xlogy(targets, outputs + 1e-300) if lesson.classes else (outputs - targets) ** 2 / 2
+        if lesson.classes == 2:
+            losses -= xlogy(1 - targets, 1 - outputs + 1e-300)
+        pull = (weights * (outputs - targets)).astype(np.float32)
+        gradient = np.r_[pull.sum(axis=0, keepdims=True), x.T @ pull + slopes].ravel()
+        return ((weights * losses).sum() + (slopes**2).sum() / 2) / len(x), gradient / len(x)
+
+    start = np.zeros((x.shape[1] + 1) * lesson.outputs)
+    found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxfun": STEPS, "gtol": 1e-4})
+    return predict(found.x, unseen - centre)
