@@ -41,9 +41,7 @@ class Reporter:
 
         if outcome.conclusion is None:  # it was reopened, with whatever findings it had
             return outcome.run.inquiry
-        material = Material.of_run(
-            outcome.run.model, outcome.intake.training, outcome.judge, outcome.conclusion
-        )
+        material = Material.of_run(outcome.run.model, outcome.intake, outcome.judge, outcome.conclusion)
         if self._subgroups:
             material = material.divided(self._table, self._subgroups, self._first_position)
         return Inquiry(material.examine)

@@ -131,6 +131,7 @@ def test_every_way_to_validate_has_findings(settings):
     findings = run.report.findings
     assert findings.score.value == pytest.approx(run.record.estimate.value)
     assert findings.constant.beaten and findings.simple.score.value > 0.7
+    assert findings.constant.lead.rows == run.estimate.rows >= findings.simple.lead.rows
     assert findings.importances.columns[0] in ("age", "income")
     assert run.report.subgroups.rows.sum() == len(run.oof)
     if "validation" in settings:

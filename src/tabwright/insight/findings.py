@@ -116,13 +116,13 @@ class ValueViews(Plain, frozen=True):
 
 class Findings(Plain, frozen=True):
     score: Estimate  # on the rows from which the views and the subgroups are drawn
-    weighted: bool
     constant: Rival
     simple: Rival | None
     views: ClassViews | ValueViews
     subgroups: list[Subgroup]
     importances: Importances
     dependence: list[Dependence]
+    weighted: bool
 
     def subgroup_frame(self) -> pd.DataFrame:
         rows = [

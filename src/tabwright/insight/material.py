@@ -7,14 +7,14 @@ import numpy as np
 
 from tabwright.data import Table
 from tabwright.insight.dependence import dependence
-from tabwright.insight.findings import Findings
+from tabwright.insight.findings import Findings, Rival
 from tabwright.insight.importance import importances
-from tabwright.insight.probe import Probe, sample_size
+from tabwright.insight.probe import Probe, row_cost, sample_size
 from tabwright.insight.rivals import Contest, constant_rival
 from tabwright.insight.scored import Scored, thin
 from tabwright.insight.subgroups import Division
 from tabwright.insight.views import class_views, value_views
-from tabwright.intake import Labelled
+from tabwright.intake import Intake, Labelled
 from tabwright.model.blend import Blend, Part
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
@@ -23,6 +23,7 @@ from tabwright.search.judge import Judge
 from tabwright.search.metrics import Metric
 
 MOST_FOLDS = 10
+HELD_BACK_NANOSECONDS = 0.2e9  # modelled
 
 
 @dataclass(frozen=True)
@@ -31,90 +32,112 @@ class Material:
     scored: Scored
     probe: Probe
     contest: Contest | None = None
+    held_back: Labelled | None = None  # if there are such rows, the rivals are met on them
     divisions: Sequence[Division] = ()
     seed: int = 0
 
     @classmethod
-    def of_run(cls, model: Model, training: Labelled, judge: Judge, conclusion: Conclusion) -> "Material":
+    def of_run(cls, model: Model, intake: Intake, judge: Judge, conclusion: Conclusion) -> "Material":
         """From out-of-fold predictions, and each fold's own members."""
-        problem, validation, rows = judge.problem, judge.problem.validation, conclusion.rows
-        scored = _scored(training, rows, conclusion.read_out, conclusion.decided)
+        training, validation, size = intake.training, judge.problem.validation, sample_size(model)
         folds = list(range(len(validation.folds)))[-MOST_FOLDS:]
         blocks = [validation.folds[fold] for fold in folds]
         asked = np.zeros(len(validation.blocks), bool)
-        asked[rows] = np.isin(validation.blocks[rows], blocks)
+        asked[conclusion.rows] = np.isin(validation.blocks[conclusion.rows], blocks)
         # The rows to predict and those only to learn from are sampled apart: either may be a small share.
-        (own, own_weights), (rest, rest_weights) = (
-            _sample(model, training, flags) for flags in (asked, ~asked)
-        )
-        own_folds = np.searchsorted(blocks, validation.blocks[own])
+        own, rest = (_Sample.of(training, size, among) for among in (asked, ~asked))
         blends = tuple(_fold_blend(model, conclusion, fold) for fold in folds)
-        probe = Probe(model, blends, training.rows.take(own), training.truth[own], own_weights, own_folds)
-
-        both = np.r_[own, rest]
-        divider = validation.divider.take(both)
-        pairs = (divider.crossing(validation.blocks[both], block) for block in blocks)
-        crossings = [
-            (learn, at[at < len(own)]) for learn, at in pairs if len(learn) and (at < len(own)).any()
-        ]
-        contest = None
-        if crossings and model.blend.encoding.dense_width:
-            at = np.concatenate([at for _, at in crossings])
-            matched = replace(scored.take(np.searchsorted(rows, own[at])), weights=own_weights[at])
-            weights, whole = np.r_[own_weights, rest_weights], len(both) == len(asked)
-            batch = problem.batch.take(both)
-            contest = Contest(batch, problem.y[both], weights, crossings, matched, judge.readout, whole)
-        return cls(judge.metric, scored.bounded(), probe, contest, seed=problem.seed)
+        probe = own.probe(model, blends, np.searchsorted(blocks, validation.blocks[own.rows]))
+        scored = _scored(training, conclusion.rows, conclusion.read_out, conclusion.decided)
+        matched = replace(scored.take(np.searchsorted(conclusion.rows, own.rows)), weights=own.weights)
+        contest = _contest(judge, blocks, own, rest, matched)
+        held_back = None
+        if intake.test:
+            affordable = int(np.clip(HELD_BACK_NANOSECONDS / row_cost(model.blend, probe.rows), 50, size))
+            held_back = _Sample.of(intake.test, affordable).labelled()
+        return cls(judge.metric, scored.bounded(), probe, contest, held_back, seed=judge.problem.seed)
 
     @classmethod
     def of_table(cls, model: Model, labelled: Labelled, read_out: np.ndarray, metric: Metric) -> "Material":
         """From a finished model's predictions for new rows."""
-        decided = model.readout.decide(read_out) if isinstance(model.readout, Classes) else read_out
-        own, weights = _sample(model, labelled, np.ones(len(read_out), bool))
-        probe = Probe(
-            model, (model.blend,), labelled.rows.take(own), labelled.truth[own], weights, np.zeros_like(own)
-        )
-        return cls(metric, _scored(labelled, np.arange(len(read_out)), read_out, decided).bounded(), probe)
+        own = _Sample.of(labelled, sample_size(model))
+        probe = own.probe(model, (model.blend,), np.zeros_like(own.rows))
+        return cls(metric, _all_scored(model, labelled, read_out).bounded(), probe)
 
     def divided(self, table: Table, columns: Sequence[object], first_position: int = 0) -> "Material":
         """With subgroups by these columns of the table that the scored rows are from."""
-        rows = table.take(self.scored.positions - first_position)
-        return replace(
-            self, divisions=[Division.of(rows, name) for name in dict.fromkeys(map(table.find, columns))]
-        )
+        rows, names = table.take(self.scored.positions - first_position), map(table.find, columns)
+        return replace(self, divisions=[Division.of(rows, name) for name in dict.fromkeys(names)])
 
     def examine(self) -> Findings:
         model, metric, scored = self.probe.model, self.metric, self.scored
+        labels = model.target.labels
         positive = model.readout.positive if isinstance(model.readout, Classes) else 0
         ranked = importances(self.probe, metric, self.seed)
-        readout = self.contest.readout if self.contest else model.readout
         return Findings(
-            score=scored.estimate(metric),
-            weighted=bool(np.ptp(scored.weights)),
-            constant=constant_rival(scored, model.blend.constant, readout, metric),
-            simple=self.contest.rival(metric) if self.contest else None,
-            views=class_views(scored, model.target.labels, positive)
-            if model.target.labels
-            else value_views(scored),
-            subgroups=[
-                found for division in self.divisions for found in division.score(scored, metric, positive)
-            ],
+            scored.estimate(metric),
+            *self._rivals(),
+            views=class_views(scored, labels, positive) if labels else value_views(scored),
+            subgroups=[found for each in self.divisions for found in each.score(scored, metric, positive)],
             importances=ranked,
             dependence=dependence(self.probe, ranked),
+            weighted=bool(np.ptp(scored.weights)),
         )
+
+    def _rivals(self) -> tuple[Rival, Rival | None]:
+        model, scored, contest = self.probe.model, self.scored, self.contest
+        if self.held_back:
+            batch = model.blend.encoding(self.held_back.rows)
+            scored = _all_scored(model, self.held_back, model.readout(model.blend.on_batch(batch)))
+            contest = contest and contest.on(batch, scored)
+        readout = contest.readout if contest else model.readout
+        constant = constant_rival(scored, model.blend.constant, readout, self.metric)
+        return constant, contest.rival(self.metric) if contest else None
+
+
+@dataclass(frozen=True)
+class _Sample:
+    source: Labelled
+    rows: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, source: Labelled, size: int, among: np.ndarray | slice = slice(None)) -> "_Sample":
+        rows = np.arange(len(source.truth))[among]
+        chosen, weights = thin(source.truth[rows], source.weights[rows], size)
+        return cls(source, rows[chosen], weights)
+
+    def labelled(self) -> Labelled:
+        return replace(self.source.take(self.rows), weights=self.weights)
+
+    def probe(self, model: Model, blends: tuple[Blend, ...], folds: np.ndarray) -> Probe:
+        own = self.labelled()
+        return Probe(model, blends, own.rows, own.truth, own.weights, folds)
+
+
+def _contest(judge: Judge, blocks: list[int], own: _Sample, rest: _Sample, scored: Scored) -> Contest | None:
+    """The run's folds, among the sampled rows."""
+    problem, validation, both = judge.problem, judge.problem.validation, np.r_[own.rows, rest.rows]
+    divider, dealt = validation.divider.take(both), validation.blocks[both]
+    pairs = (divider.crossing(dealt, block) for block in blocks)
+    crossings = [(learn, at[at < len(own.rows)]) for learn, at in pairs if len(learn)]
+    if not (crossings and problem.batch.encoding.dense_width):
+        return None
+    batch, weights = problem.batch.take(both), np.r_[own.weights, rest.weights]
+    scored = scored.take(np.concatenate([at for _, at in crossings]))
+    whole = len(both) == len(problem.y)
+    return Contest(batch, problem.y[both], weights, batch, crossings, scored, judge.readout, whole)
 
 
 def _scored(labelled: Labelled, rows: np.ndarray, read_out: np.ndarray, decided: np.ndarray) -> Scored:
+    truth, weights, positions = labelled.truth[rows], labelled.weights[rows], labelled.positions[rows]
     groups = None if labelled.groups is None else labelled.groups[rows]
-    return Scored(
-        labelled.truth[rows], read_out, decided, labelled.weights[rows], labelled.positions[rows], groups
-    )
+    return Scored(truth, read_out, decided, weights, positions, groups)
 
 
-def _sample(model: Model, labelled: Labelled, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.flatnonzero(flags)
-    chosen, weights = thin(labelled.truth[rows], labelled.weights[rows], sample_size(model))
-    return rows[chosen], weights
+def _all_scored(model: Model, labelled: Labelled, read_out: np.ndarray) -> Scored:
+    decided = model.readout.decide(read_out) if isinstance(model.readout, Classes) else read_out
+    return _scored(labelled, np.arange(len(read_out)), read_out, decided)
 
 
 def _fold_blend(model: Model, conclusion: Conclusion, fold: int) -> Blend:

@@ -21,6 +21,14 @@ def sample_size(model: Model) -> int:
     return int(np.clip(MOST_CELLS // max(model.blend.encoding.dense_width, 1), 100, MOST_ROWS))
 
 
+def row_cost(blend: Blend, rows: Rows) -> float:
+    """The modelled nanoseconds for a hybrid of rows like these."""
+    members = sum(member.nanoseconds for part in blend.parts for member in part.members)
+    letters = sum(text.nbytes for text in rows.texts) / len(rows)
+    reading = COLUMN_COST * blend.encoding.bins_width + LETTER_COST * letters
+    return ROW_COST + reading + members + OUTPUT_COST * len(blend.constant)
+
+
 @dataclass(frozen=True)
 class Probe:
     model: Model
@@ -39,15 +47,7 @@ class Probe:
 
     @cached_property
     def nanoseconds(self) -> float:
-        """The modelled cost of a hybrid row."""
-        blend, letters = self.blends[0], sum(text.nbytes for text in self.rows.texts) / len(self)
-        members = sum(member.nanoseconds for part in blend.parts for member in part.members)
-        around = (
-            COLUMN_COST * blend.encoding.bins_width
-            + LETTER_COST * letters
-            + OUTPUT_COST * len(blend.constant)
-        )
-        return ROW_COST + members + around
+        return row_cost(self.blends[0], self.rows)
 
     def thinned(self, size: int) -> "Probe":
         chosen, weights = thin(self.truth, self.weights, size)

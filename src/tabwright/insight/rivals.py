@@ -1,6 +1,6 @@
 """What a model should beat: a constant, and a linear model with default settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,10 +48,16 @@ class Contest:
     batch: Batch
     y: np.ndarray  # class codes, or the standardised target
     weights: np.ndarray
-    crossings: list[Crossing]
+    asked: Batch  # the rows to predict
+    crossings: list[Crossing]  # rows of `batch` to learn from, and rows of `asked`
     scored: Scored  # the crossings' own rows, one crossing after another
     readout: Readout  # neither calibrated nor tuned
     whole: bool  # whether these are all of the run's rows
+
+    def on(self, asked: Batch, scored: Scored) -> "Contest":
+        """One fit on all rows, to predict others."""
+        everything = (np.arange(len(self.batch)), np.arange(len(asked)))
+        return replace(self, asked=asked, crossings=[everything], scored=scored)
 
     def rival(self, metric: Metric) -> Rival:
         classes = 0 if isinstance(self.readout, Values) else len(self.readout.preference)
@@ -64,13 +70,13 @@ class Contest:
             rows = learn[chosen]
             lesson = Lesson(self.batch, self.y[rows], classes, weights / weights.mean(), list)
             kept = _most_related(x[rows], lesson, width)
-            predicted.append(_fit_and_predict(x[np.ix_(rows, kept)], lesson, x[np.ix_(own, kept)]))
+            unseen = self.asked.straight[np.ix_(own, kept)]
+            predicted.append(_fit_and_predict(x[np.ix_(rows, kept)], lesson, unseen))
         longest = max(len(learn) for learn, _ in self.crossings)
         limits = [f"{min(most, longest):,} sampled rows"] * (longest > most or not self.whole)
         limits += [f"{width:,} inputs"] * (width < x.shape[1])
-        note = f"untuned, on {' and '.join(limits) or 'the same folds'}" + ", without text" * bool(
-            self.batch.terms
-        )
+        note = f"untuned, from {' and '.join(limits) or 'the same rows'}"
+        note += ", without text" * bool(self.batch.terms)
         name = "Logistic regression" if isinstance(self.readout, Classes) else "Ridge regression"
         return rival(name, note, self.scored, self.readout(np.concatenate(predicted)), self.readout, metric)
 

@@ -54,11 +54,12 @@ def holds_rows(model: Model) -> bool:
 
 def facts(model: Model, record: "Record") -> dict[str, str]:
     members = sum(len(part.members) for part in model.blend.parts)
+    held_back = f"; {counted(record.test.rows, 'row')} held back for the score" if record.test else ""
     found = {
         "Task": f"{model.task}; {model.target.reason}",
         "Data": f"{record.data}, {counted(model.card.profile.rows, 'row')}",
         "Fingerprint": model.card.fingerprint,
-        "Validation": record.validation,
+        "Validation": record.validation + held_back,
         "Recipe": model.card.recipe,
         "Seed": str(record.settings["random_state"]),
         "Settings": ", ".join(_settings(record.settings)) or "the defaults",

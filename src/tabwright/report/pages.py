@@ -34,19 +34,17 @@ def run_page(run: "Run", findings: Findings) -> str:
         record.warnings,
         bool(record.test),
     )
-    own = [Strip.of("This model", record.estimate, "out of fold", "accent")]
-    if record.test:
-        own.insert(0, Strip.of("This model", record.test, "on held-back rows", "accent"))
-    return render_page("run.html", **_shared(case, own), record=record, search=SearchView(run), about=card)
+    context = _shared(case, "on held-back rows" if record.test else "out of fold")
+    return render_page("run.html", **context, record=record, search=SearchView(run), about=card)
 
 
 def evaluation_page(case: Case, origin: str, scores: pd.DataFrame) -> str:
-    own = [Strip.of("This model", case.score, "on this table", "accent")]
-    context = _shared(case, own, *against_training(case))
+    context = _shared(case, "on this table", *against_training(case))
     return render_page("evaluation.html", **context, origin=origin, scores=scores.reset_index())
 
 
-def _shared(case: Case, own: list[Strip], *checks: Check) -> dict[str, Any]:
+def _shared(case: Case, where: str, *checks: Check) -> dict[str, Any]:
+    own = [Strip.of("This model", case.score, where, "accent")]
     rivals = [rival for rival in (case.findings.simple, case.findings.constant) if rival]
     return {
         "case": case,
