@@ -13,7 +13,7 @@ from tables import mixed
 import tabwright
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/guide.md"]
+PAGES = ["README.md", "docs/guide.md", "docs/report.md"]
 
 
 def blocks(page, language):

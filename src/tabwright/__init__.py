@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tabwright.estimators import AutoClassifier as AutoClassifier
     from tabwright.estimators import AutoRegressor as AutoRegressor
     from tabwright.evaluation import evaluate as evaluate
+    from tabwright.evaluation import report_on as report_on
     from tabwright.model.model import Model as Model
     from tabwright.model.model import load as load
     from tabwright.run import Run as Run
@@ -31,6 +32,7 @@ _HOMES = {
     "fit": "api",
     "load": "model.model",
     "open_run": "run",
+    "report_on": "evaluation",
 }
 __all__ = list(_HOMES)
 

@@ -46,6 +46,7 @@ def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run
         from tabwright.engine import Engine
         from tabwright.intake import take_in
         from tabwright.progress import Progress
+        from tabwright.reporting import Reporter
         from tabwright.run import claim_folder
 
         stack.enter_context(threadpool_limits(1))
@@ -56,5 +57,6 @@ def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run
             if settings.out is None
             else claim_folder(settings.out, settings.overwrite or settings.resume)
         )
-        engine = Engine(take_in(data, target, settings), settings, started, executor)
-        return engine.run(folder, [Progress()] if settings.verbose else []).run
+        intake = take_in(data, target, settings)
+        engine, reporter = Engine(intake, settings, started, executor), Reporter(intake, settings)
+        return reporter.finish(engine.run(folder, [Progress()] if settings.verbose else []), folder)

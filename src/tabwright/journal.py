@@ -15,7 +15,7 @@ from tabwright.search.trials import Trial
 
 JOURNAL_FOLDER = "journal"
 TERMS_FILE = "terms.zip"
-MAY_CHANGE = ("out", "overwrite", "resume", "verbose", "cores")
+MAY_CHANGE = ("out", "overwrite", "resume", "verbose", "cores", "report", "subgroups", "intended_use")
 
 
 class Terms(Plain, frozen=True):

@@ -2,7 +2,8 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,17 @@ import pandas as pd
 from tabwright import __version__
 from tabwright.data import atomic_path, write_table
 from tabwright.errors import ModelFileError, SettingsError
+from tabwright.insight.findings import Findings, Inquiry, read_findings, warn_of_no_report
 from tabwright.journal import JOURNAL_FOLDER
 from tabwright.model.model import MODEL_FILE, Model, load
 from tabwright.plain import Plain
+from tabwright.report.report import Report
 from tabwright.search.metrics import Estimate
 from tabwright.search.trials import Trial
 
 FORMAT = 1
 RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE = "run.json", "leaderboard.csv", "predictions.parquet"
+REPORT_FILE, FINDINGS_FILE = "report.html", "findings.json"
 
 
 class Record(Plain, frozen=True):
@@ -50,6 +54,7 @@ class Run:
     record: Record
     oof: pd.DataFrame
     """Out-of-fold `truth`, `prediction` and `p_<class>`, indexed by position in the table."""
+    inquiry: Inquiry = field(default_factory=Inquiry)
 
     @property
     def estimate(self) -> Estimate:
@@ -74,24 +79,60 @@ class Run:
         ascending = not self.record.higher_is_better
         return board.sort_values("score", ascending=ascending, kind="stable", ignore_index=True)
 
+    @property
+    def report(self) -> Report:
+        """The page and the tables behind it. Unless the run was saved, they are worked out on first use."""
+        if (findings := self.inquiry.findings()) is None:
+            raise SettingsError(
+                "This run has no report: it was fitted with report=False, or the report failed."
+            )
+        return Report(findings, partial(_page, self, findings))
+
+    @property
+    def importances(self) -> pd.DataFrame:
+        """Permutation importance of each column, the most important first."""
+        return self.report.importances
+
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run's folder. `tabwright.open_run` reads it back."""
         path = claim_folder(folder, overwrite)
         self.model.save(path / MODEL_FILE)
         self.write_record(path)
+        self.write_report(path)
 
     def write_record(self, folder: Path) -> None:
         """All but the model. `run.json` comes last, so a folder that has it is whole."""
+        for earlier in (REPORT_FILE, FINDINGS_FILE):
+            (folder / earlier).unlink(missing_ok=True)
         write_table(self.leaderboard, folder / LEADERBOARD_FILE)
         write_table(self.oof.reset_index(), folder / PREDICTIONS_FILE)
         with atomic_path(folder / RECORD_FILE) as path:
             path.write_bytes(msgspec.json.format(msgspec.json.encode(self.record), indent=1))
+
+    def write_report(self, folder: Path) -> None:
+        """If the run has one. The model is saved by now, so a failure is only a warning."""
+        try:
+            if findings := self.inquiry.findings():
+                with atomic_path(folder / FINDINGS_FILE) as path:
+                    path.write_bytes(msgspec.json.encode(findings))
+                self.report.save(folder / REPORT_FILE)
+        except (Exception, KeyboardInterrupt) as error:
+            warn_of_no_report(error)
+
+    def _repr_html_(self) -> str | None:
+        return self.report._repr_html_() if self.inquiry.findings() else None
 
     def __repr__(self) -> str:
         return (
             f"<Tabwright run: {self.record.metric} {self.estimate}, "
             f"{len(self.record.trials)} trials in {self.record.seconds:.1f} s>"
         )
+
+
+def _page(run: Run, findings: Findings) -> str:
+    from tabwright.report.pages import run_page
+
+    return run_page(run, findings)
 
 
 LEADERBOARD_COLUMNS = (
@@ -117,7 +158,15 @@ def _number(value: float | None) -> float:
 def claim_folder(folder: str | os.PathLike[str], overwrite: bool) -> Path:
     """Refuse a folder that is taken or cannot be written, before the search and not after."""
     path = Path(folder).expanduser()
-    names = (MODEL_FILE, RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE, JOURNAL_FOLDER)
+    names = (
+        MODEL_FILE,
+        RECORD_FILE,
+        LEADERBOARD_FILE,
+        PREDICTIONS_FILE,
+        JOURNAL_FOLDER,
+        REPORT_FILE,
+        FINDINGS_FILE,
+    )
     if not overwrite and (found := [name for name in names if (path / name).exists()]):
         raise SettingsError(
             f"{folder} holds an earlier run's {found[0]}. Choose another folder, or resume or overwrite."
@@ -142,4 +191,4 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         raise ModelFileError(
             f"{folder} was written by a release newer than {__version__}: upgrade Tabwright."
         )
-    return Run(load(path), record, oof)
+    return Run(load(path), record, oof, Inquiry(read_findings(path / FINDINGS_FILE)))

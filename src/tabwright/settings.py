@@ -127,7 +127,18 @@ class OutputSettings:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Settings(OutputSettings, ReadSettings, ValidationSettings, ColumnSettings, SearchSettings):
+class ReportSettings:
+    """What the report shows."""
+
+    report: bool = setting("Write report.html, with the importances of the columns.", bool, default=True)
+    subgroups: Sequence[Any] | None = setting("Columns whose subgroups are scored.", list, flag="--subgroup")
+    intended_use: str | None = setting("What the model is for, in the model card.")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Settings(
+    ReportSettings, OutputSettings, ReadSettings, ValidationSettings, ColumnSettings, SearchSettings
+):
     """All settings of a run, checked."""
 
     @classmethod

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tabwright.model.model import MODEL_FILE
 from tabwright.model.readout import Classes
-from tabwright.run import Run
+from tabwright.run import REPORT_FILE, Run
 
 
 def print_summary(run: Run) -> None:
@@ -42,6 +42,8 @@ def _lines(run: Run) -> list[tuple[str, str]]:
     lines += [("Warning", warning) for warning in record.warnings]
     if out := record.settings["out"]:
         lines.append(("Saved in", out))
+        if (page := Path(out, REPORT_FILE)).expanduser().exists():
+            lines.append(("Report", str(page)))
         lines.append(("Predict", f"tabwright predict {shlex.quote(str(Path(out, MODEL_FILE)))} NEW_ROWS.csv"))
     return lines
 

@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(predict.evaluate)
+app.command()(predict.explain)
 app.command()(profile.profile)
 app.add_typer(bench.app, name="bench")
 

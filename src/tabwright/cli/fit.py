@@ -12,13 +12,22 @@ from tabwright.settings import (
     ColumnSettings,
     OutputSettings,
     ReadSettings,
+    ReportSettings,
     SearchSettings,
     Settings,
     ValidationSettings,
 )
 
 
-@with_flags(OutputSettings, SearchSettings, ColumnSettings, ValidationSettings, ReadSettings, verbose=True)
+@with_flags(
+    OutputSettings,
+    SearchSettings,
+    ColumnSettings,
+    ValidationSettings,
+    ReportSettings,
+    ReadSettings,
+    verbose=True,
+)
 def fit(
     data: Data,
     target: Annotated[str, typer.Option(help="The column to predict.")],

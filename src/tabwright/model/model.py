@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from tabwright.data import Profile, Schema, Target, read_table
+from tabwright.data import Profile, Rows, Schema, Target, read_table
 from tabwright.errors import SettingsError, TabwrightWarning
 from tabwright.features.lesson import output_count
 from tabwright.model.archive import read_archive, write_archive
@@ -79,6 +79,19 @@ class Model(Plain, frozen=True):
             frame[["lower", "upper"]] = self._interval(read_out, coverage)
         return frame
 
+    def explain(
+        self, rows: Any, label: Any = None, *, background: Any = None, samples: int | None = None
+    ) -> pd.DataFrame:
+        """Shapley contributions by column. With `base`, they add up to `prediction` or `probability`.
+
+        The `class` explained is `label`; by default the positive class, or each row's predicted one of
+        three or more. `background` is a table to compare with, in place of made-up typical rows, and
+        `samples` is how many background rows are used.
+        """
+        from tabwright.model.shapley import explain
+
+        return explain(self, self._read(rows), label, background, samples)
+
     def with_threshold(self, threshold: float) -> "Model":
         """The same model, predicting the positive class from this probability up."""
         if self.task != "binary" or not 0 <= threshold <= 1:
@@ -100,11 +113,14 @@ class Model(Plain, frozen=True):
         members = sum(len(part.members) for part in self.blend.parts)
         return f"<Tabwright model of {self.target.name!r}: {self.task}, {members} members>"
 
-    def _read_out(self, source: Any) -> np.ndarray:
+    def _read(self, source: Any) -> Rows:
         rows = self.schema.read(read_table(source))
         for note in rows.notes:
-            warnings.warn(note, TabwrightWarning, stacklevel=3)
-        return self.readout(self.blend(rows))
+            warnings.warn(note, TabwrightWarning, stacklevel=4)
+        return rows
+
+    def _read_out(self, source: Any) -> np.ndarray:
+        return self.readout(self.blend(self._read(source)))
 
     def _decide(self, read_out: np.ndarray) -> np.ndarray:
         return (
