@@ -1,0 +1,100 @@
+"""What all classic learners share: the steps before the model, the cost of a fit, and how it shrinks."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tabwright.learners.classic.steps import preprocess
+from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
+from tabwright.model.member import Form, Link, Member
+from tabwright.model.network import Dense
+
+LEAST_ROWS = 500  # of a sample
+WARM_UP = 0.1  # each learner's share of importing scikit-learn
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A fitted model, without the steps before it."""
+
+    forms: tuple[Form, ...]
+    link: Link = "identity"
+    stage: int = 0  # trees or rounds, which a refit repeats
+    cut: bool = False
+
+
+Train = Callable[[np.ndarray, Job], Frozen]  # from the training rows under the job's steps
+Cost = Callable[[Options, Shape], float]
+
+
+def learner(train: Train, cost: Cost) -> Learner:
+    whole_cost = partial(_cost, cost)
+    return Learner(partial(_fit, train), whole_cost, partial(_shrink, whole_cost), WARM_UP, refit=True)
+
+
+def beside(classic: Learner, namesake: Learner) -> Learner:
+    """One learner for a name that two recipes use. A candidate with a scaler is a classic one."""
+    return replace(
+        namesake,
+        fit=partial(_fit_either, classic.fit, namesake.fit),
+        cost=lambda options, shape: _either(classic, namesake, options).cost(options, shape),
+        shrink=lambda options, *rest: _either(classic, namesake, options).shrink(options, *rest),
+    )
+
+
+def _either(classic: Any, namesake: Any, options: Options) -> Any:
+    return classic if "scaler" in options else namesake
+
+
+def _fit_either(classic: Callable[[Job], Fitted], namesake: Callable[[Job], Fitted], job: Job) -> Fitted:
+    return _either(classic, namesake, job.options)(job)
+
+
+def given(job: Job, *names: str) -> dict[str, Any]:
+    """Those of the named options that the candidate has."""
+    return {name: job.options[name] for name in names if name in job.options}
+
+
+def row_weights(job: Job) -> np.ndarray | None:
+    weights = job.fold.lesson.weights
+    return weights if np.ptp(weights) else None
+
+
+def _fit(train: Train, job: Job) -> Fitted:
+    from sklearn import config_context
+
+    lesson = job.fold.lesson
+    # An unconverged model is judged like any other. The spaces hold only valid options.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
+        view, x = preprocess(job)
+        if np.ptp(lesson.y) and np.ptp(x, axis=0).any():
+            frozen = train(x, job)
+        else:  # nothing to learn, which some of the libraries refuse
+            mean = np.average(lesson.targets, axis=0, weights=lesson.weights)
+            frozen = Frozen((Dense.of(np.zeros((len(mean), x.shape[1])), mean),))
+    return Fitted.of(
+        {frozen.stage: Member(view, frozen.forms, frozen.link)}, view(job.fold.valid), frozen.cut
+    )
+
+
+def _cost(model_cost: Cost, options: Options, shape: Shape) -> float:
+    rows, columns = shape.rows_for(options), max(shape.dense, 1)
+    projection = 3e-10 * rows * columns * min(rows, columns) * (options.get("feature_step") == "pca")
+    reduced = replace(shape, rows=rows, dense=max(round(columns * options.get("keep", 1)), 1))
+    return 0.003 + 4e-8 * rows * columns + projection + model_cost(options, reduced)
+
+
+def _shrink(cost: Cost, options: Options, shape: Shape, share: float) -> Options | None:
+    """Sample rows. Passing a pipeline over would bias the search towards the quick learners."""
+    rows, allowed = shape.rows_for(options), share * cost(options, shape)
+    while rows > LEAST_ROWS and cost(options, shape) > allowed:
+        rows = max(rows * 4 // 5, LEAST_ROWS)
+        options = {**options, "rows": rows}
+    return options
