@@ -1,0 +1,1 @@
+"""Nested cross-validation of the classic recipe against untuned defaults, and what can be learned from it."""
