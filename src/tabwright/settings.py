@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tabwright.data import ReadOptions
 
 DEFAULT_SECONDS = 60.0
-RECIPES = ("auto",)
+RECIPES = ("auto", "classic")
 
 
 @dataclass(frozen=True)

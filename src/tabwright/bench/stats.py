@@ -65,6 +65,11 @@ def tally(ours: pd.Series, theirs: pd.Series) -> Tally:
     return Tally(len(ours), wins, len(ours) - wins - losses, losses)
 
 
+def signed_rank_p(differences: pd.Series) -> float:
+    """Wilcoxon's two-sided test of paired differences. Zeros are left out."""
+    return float(stats.wilcoxon(differences.dropna()).pvalue) if differences.any() else 1.0
+
+
 def loss_ratio(ours: pd.Series, theirs: pd.Series) -> float:
     """The geometric mean of our loss over theirs. A task where only one loss is zero has no ratio."""
     ours, theirs = ours.align(theirs, join="inner")

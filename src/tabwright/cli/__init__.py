@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from tabwright import __version__
-from tabwright.cli import bench, fit, predict, profile
+from tabwright.cli import bench, fit, predict, profile, study
 from tabwright.errors import TabwrightError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(predict.predict)
 app.command()(predict.evaluate)
 app.command()(predict.explain)
 app.command()(profile.profile)
+app.command()(study.study)
 app.add_typer(bench.app, name="bench")
 
 

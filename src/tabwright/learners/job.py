@@ -26,14 +26,15 @@ class Shape:
     bins: int  # over all columns
     dense: int  # columns of the dense view
     outputs: int
+    classes: int  # 0 for regression
     minority: float = 0.5  # the share of rows outside the commonest class
 
     @classmethod
     def of(cls, encoding: Encoding, y: np.ndarray, classes: int) -> "Shape":
         bins = int(encoding.binner.counts.sum() + encoding.levels.clip(max=255).sum())
         minority = float(1 - np.bincount(y).max() / len(y)) if classes else 0.5
-        numbers, categories = encoding.number_width, len(encoding.levels)
-        return cls(len(y), numbers, categories, bins, encoding.dense_width, output_count(classes), minority)
+        numbers, categories, outputs = encoding.number_width, len(encoding.levels), output_count(classes)
+        return cls(len(y), numbers, categories, bins, encoding.dense_width, outputs, classes, minority)
 
     @property
     def columns(self) -> int:

@@ -5,13 +5,18 @@ from typing import Literal
 import numpy as np
 
 from tabwright.features.encoding import Batch, Encoding
+from tabwright.features.preprocessing import Preprocessing
 from tabwright.features.views import View
+from tabwright.model.binned import BinnedForest
 from tabwright.model.forest import Forest
+from tabwright.model.gaussians import Gaussians
 from tabwright.model.kernel import Kernel
+from tabwright.model.neighbours import Neighbours
 from tabwright.model.network import Dense, Periodic
+from tabwright.model.support_vectors import SupportVectors
 from tabwright.plain import Plain, require
 
-Form = Forest | Dense | Periodic | Kernel
+Form = Forest | Dense | Periodic | Kernel | BinnedForest | Gaussians | Neighbours | SupportVectors
 Link = Literal["identity", "logits", "exp"]
 CALL_NANOSECONDS = 5.0  # the interpreter's share of a step, spread over a chunk of rows
 
@@ -19,7 +24,7 @@ CALL_NANOSECONDS = 5.0  # the interpreter's share of a step, spread over a chunk
 class Member(Plain, frozen=True):
     """Predicts outputs: the standardised target, the second class's probability, or one for each class."""
 
-    view: View
+    view: View | Preprocessing
     forms: tuple[Form, ...]
     link: Link = "identity"
     offset: float = 0.0  # added after the link

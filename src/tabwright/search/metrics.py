@@ -169,9 +169,16 @@ def _rmse(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> floa
     return np.sqrt(np.average((truth - predicted) ** 2, weights=weights))
 
 
+def _f1_macro(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> float:
+    named = np.bincount(np.r_[truth, predicted], np.r_[weights, weights])
+    right = np.bincount(truth, weights * (truth == predicted), len(named))
+    return float(np.mean(2 * right[named > 0] / named[named > 0]))
+
+
 _BUILT_IN = {
     "roc_auc": Metric("roc_auc", "probabilities", True, _auc),
     "log_loss": Metric("log_loss", "probabilities", False, _log_loss),
     "rmse": Metric("rmse", "values", False, _rmse),
+    "f1_macro": Metric("f1_macro", "labels", True, _f1_macro),
     "accuracy": Metric("accuracy", "labels", True, lambda y, p, w: np.average(y == p, weights=w)),
 }
