@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from tabwright.features.bins import Binner
 from tabwright.features.compiled import side_by_side, take_rows
@@ -24,6 +25,7 @@ SAMPLE_TEXTS = 30_000
 RARE_BIN = 254
 ONE_HOT_LEVELS = 24  # for each column
 ONE_HOT_COLUMNS = 500  # for all together
+FEW_VALUES = 4
 
 
 class Encoding(Plain, frozen=True):
@@ -32,8 +34,7 @@ class Encoding(Plain, frozen=True):
     vocabularies: tuple[Vocabulary, ...]
     binner: Binner
     scaler: Scaler
-    with_gaps: np.ndarray  # number columns that get a missing-or-not flag
-    one_hot: np.ndarray  # (flags, 2): a category column and one of its codes
+    flags: np.ndarray  # (flags, 2): a column of `Batch.bins`, and the bin that raises the flag
 
     @classmethod
     def fit(cls, schema: "Schema", rows: "Rows") -> "Encoding":
@@ -42,15 +43,15 @@ class Encoding(Plain, frozen=True):
         origins = np.nan_to_num(np.fmin.reduce(sample.dates, axis=0))
         numbers = _numbers(sample, origins)
         texts = _sample(sample, SAMPLE_TEXTS).texts if rows.texts else ()
-        return cls(
+        encoding = cls(
             levels=np.array([len(column.levels) for column in schema.of_kind("category")], np.int32),
             date_origins=origins,
             vocabularies=tuple(map(Vocabulary.fit, texts)),
             binner=Binner.fit(numbers),
             scaler=Scaler.fit(numbers),
-            with_gaps=np.flatnonzero(np.isnan(numbers).any(axis=0)).astype(np.int32),
-            one_hot=_common_codes(sample.codes),
+            flags=np.zeros((0, 2), np.int32),
         )
+        return replace(encoding, flags=_flags_of(Batch(encoding, numbers, sample.codes, ())))
 
     def __call__(self, rows: "Rows") -> "Batch":
         terms = tuple(
@@ -68,7 +69,7 @@ class Encoding(Plain, frozen=True):
 
     @property
     def dense_width(self) -> int:
-        return self.number_width + len(self.with_gaps) + len(self.one_hot)
+        return self.number_width + len(self.flags)
 
     def check(self, schema: "Schema") -> None:
         numbers, categories, dates, texts = (
@@ -77,10 +78,8 @@ class Encoding(Plain, frozen=True):
         width = numbers + date_width(dates) + texts
         require_array("level counts", self.levels, np.int32, categories)
         require_array("date origins", self.date_origins, np.float64, dates)
-        require_array("columns with gaps", self.with_gaps, np.int32, None)
-        require_array("one-hot codes", self.one_hot, np.int32, None, 2)
-        require_indices("columns with gaps", self.with_gaps, width)
-        require_indices("one-hot columns", self.one_hot[:, 0], categories)
+        require_array("flags", self.flags, np.int32, None, 2)
+        require_indices("flagged columns", self.flags[:, 0], width + categories)
         require(len(self.vocabularies) == texts, "each text column should have a vocabulary")
         for vocabulary in self.vocabularies:
             vocabulary.check()
@@ -106,13 +105,11 @@ class Batch:
 
     @cached_property
     def bins(self) -> np.ndarray:
-        """Numbers, then categories. Codes fall in frequency, so it is the rare ones that share a bin."""
+        """Numbers, then categories."""
         numbers = self.encoding.binner(self.numbers)
         if not self.codes.shape[1]:
             return numbers
-        levels = self.encoding.levels
-        codes = np.where(self.codes > levels, RARE_BIN, np.minimum(self.codes + 1, RARE_BIN))
-        return side_by_side([numbers, np.where(self.codes == levels, 0, codes).astype(np.uint8)])
+        return side_by_side([numbers, _category_bins(self.codes, self.encoding.levels)])
 
     @cached_property
     def dense(self) -> np.ndarray:
@@ -132,17 +129,14 @@ class Batch:
 
     @cached_property
     def _flags(self) -> list[np.ndarray]:
-        encoding, blocks = self.encoding, []
-        if len(encoding.with_gaps):
-            blocks.append(np.isnan(self.numbers.T[encoding.with_gaps].T))
-        if len(encoding.one_hot):
-            blocks.append(encoding.one_hot[:, 1] == self.codes.T[encoding.one_hot[:, 0]].T)
-        return blocks
+        columns, bins = self.encoding.flags.T
+        return [self.bins.T[columns].T == bins.astype(np.uint8)] if len(columns) else []
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """Every column as a discrete key: the bins of numbers, then the full codes of categories."""
-        return side_by_side([self.bins[:, : self.numbers.shape[1]].astype(np.int32), self.codes])
+        """Every column as a discrete key: the bits of each number, then the full codes of categories."""
+        numbers = np.where(np.isnan(self.numbers), np.float32(np.inf), self.numbers + 0)  # one NaN, one zero
+        return side_by_side([numbers.view(np.int32), self.codes])
 
 
 def _sample(rows: "Rows", size: int) -> "Rows":
@@ -156,11 +150,22 @@ def _numbers(rows: "Rows", date_origins: np.ndarray) -> np.ndarray:
     return side_by_side([rows.numbers, *dates, *map(text_lengths, rows.texts)])
 
 
-def _common_codes(codes: np.ndarray) -> np.ndarray:
-    most = int(np.clip(ONE_HOT_COLUMNS // max(codes.shape[1], 1), 4, ONE_HOT_LEVELS))
-    flags = []
-    for index, column in enumerate(codes.T):
-        counts = np.bincount(column)
-        common = np.argsort(-counts, kind="stable")[: 1 if np.count_nonzero(counts) == 2 else most]
-        flags += [(index, code) for code in common if counts[code] >= 2]
+def _flags_of(sample: Batch) -> np.ndarray:
+    """Gaps in numbers, common levels, and the inner values of numbers so few that they may be codes."""
+    numbers, counts = sample.numbers.shape[1], sample.encoding.binner.counts
+    flags = [(column, 0) for column in np.flatnonzero(np.isnan(sample.numbers).any(axis=0))]
+    few = np.flatnonzero((counts > 2) & (counts <= FEW_VALUES))
+    if len(few) <= ONE_HOT_COLUMNS / FEW_VALUES:
+        flags += [(column, inner) for column in few for inner in range(2, int(counts[column]))]
+    most = int(np.clip(ONE_HOT_COLUMNS // max(sample.codes.shape[1], 1), 4, ONE_HOT_LEVELS))
+    for index, (codes, levels) in enumerate(zip(sample.codes.T, sample.encoding.levels, strict=True)):
+        rows = np.bincount(_category_bins(codes, levels))
+        common = np.argsort(-rows, kind="stable")[: 1 if np.count_nonzero(rows) == 2 else most]
+        flags += [(numbers + index, level) for level in common if rows[level] >= 2]
     return np.array(flags, np.int32).reshape(-1, 2)
+
+
+def _category_bins(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Codes fall in frequency, so it is the rare levels that share a bin, with the unseen ones."""
+    bins = np.where(codes > levels, RARE_BIN, np.minimum(codes + 1, RARE_BIN))
+    return np.where(codes == levels, 0, bins).astype(np.uint8)

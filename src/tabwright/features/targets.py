@@ -8,7 +8,7 @@ from tabwright.features.lesson import Lesson
 from tabwright.plain import Plain, require, require_array, require_indices
 
 ORDER = 3  # columns in a combination, at most
-RADIX = 1 << 16  # above any key
+MIXER = 0x5851F42D4C957F2D  # hashes a combination of keys, by overflow
 PRIOR_ROWS = 5.0
 TEXT_RIDGE = 1.0
 
@@ -55,7 +55,7 @@ class TargetMeans(Plain, frozen=True):
 def _encode_levels(lesson: Lesson, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     keys = np.zeros(len(lesson.batch), np.int64)
     for column in columns:
-        keys = keys * RADIX + lesson.batch.keys[:, column]
+        keys = keys * MIXER + lesson.batch.keys[:, column]
     levels, level = np.unique(keys, return_inverse=True)
 
     def table(rows: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ def _look_up(
             column = combinations[index, place]
             if column >= 0:
                 for row in range(rows):
-                    key[row] = key[row] * RADIX + keys[column, row]
+                    key[row] = key[row] * MIXER + keys[column, row]
         span = starts[index + 1] - starts[index]
         while span > 1:  # all rows bisect in step, so that their loads overlap
             half = np.uint64(span // 2)

@@ -8,7 +8,7 @@ from tabwright.features.crosses import OPERATIONS, Crosses
 from tabwright.features.lesson import Lesson
 from tabwright.features.targets import TargetMeans
 from tabwright.learners.job import Fold
-from tabwright.learners.preparation import Learned
+from tabwright.learners.preparation import Learned, coded
 
 SAMPLE_ROWS = 8000
 CROSSED_COLUMNS = 12
@@ -25,8 +25,9 @@ def derive(fold: Fold) -> list[Learned]:
     ranked = _rank(sample.bins, lesson, rows)
     encoding = sample.encoding
     values = np.r_[encoding.binner.counts, encoding.levels]
+    codes = {*fold.once(coded), *range(encoding.number_width, len(values))}
     numbers = [c for c in ranked if c < encoding.number_width and values[c] > 2][:CROSSED_COLUMNS]
-    discrete = [c for c in ranked if c >= encoding.number_width or values[c] <= FEW_VALUES][:COMBINED_COLUMNS]
+    discrete = [c for c in ranked if c in codes or values[c] <= FEW_VALUES][:COMBINED_COLUMNS]
     learned: list[Learned] = []
     if len(numbers) > 1:
         terms = np.array([(op, a, b) for a, b in combinations(numbers, 2) for op in OPERATIONS], np.int32)

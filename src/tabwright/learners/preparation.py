@@ -22,6 +22,7 @@ Learned = tuple[Extra, np.ndarray]  # with its values for the training rows
 MAX_COLUMNS = 1000
 MAX_ENCODED = 200  # columns of target means
 SAMPLE_ROWS = 20_000
+CODED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def prepare(fold: Fold, name: ViewName) -> Prepared:
     shared: Shared = "bins" if name == "plain" or name == "encoded" or name == "derived" else name
     learned = list(fold.once(_text_scores))
     if name != "plain":
-        learned += _category_means(lesson, more_than=3 if shared == "bins" else 12)
+        learned += fold.once(_category_means, 3 if shared == "bins" else 12)
     if name == "derived":
         from tabwright.learners.derivation import derive
 
@@ -54,17 +55,38 @@ def _text_scores(fold: Fold) -> list[Learned]:
     return [TextScores.fit(fold.lesson, column) for column, matrix in enumerate(terms) if matrix.shape[1]]
 
 
-def _category_means(lesson: Lesson, more_than: int) -> list[Learned]:
-    encoding = lesson.batch.encoding
+def _category_means(fold: Fold, more_than: int) -> list[Learned]:
+    lesson, encoding = fold.lesson, fold.lesson.batch.encoding
+    by_levels = np.argsort(-encoding.levels, kind="stable")
     columns = [
-        column
-        for column in np.argsort(-encoding.levels, kind="stable")
-        if encoding.levels[column] > more_than
+        *(encoding.number_width + by_levels[encoding.levels[by_levels] > more_than]),
+        *fold.once(coded),
     ]
-    if not columns:
-        return []
     most = MAX_ENCODED // (lesson.summaries.shape[1] + 1)
-    return [TargetMeans.fit(lesson, [(encoding.number_width + column,) for column in columns[:most]])]
+    return [TargetMeans.fit(lesson, [(column,) for column in columns[:most]])] if columns else []
+
+
+def coded(fold: Fold) -> list[int]:
+    """Number columns that act like codes: their values repeat, and neighbouring values differ in target.
+
+    Where the target is smooth in a column, the standardised gap between neighbours' means has a variance of one.
+    """
+    lesson, found = fold.lesson, []
+    step = 1 + len(lesson.y) // CODED_ROWS
+    numbers, target = lesson.batch.numbers[::step], lesson.summaries[::step]
+    for column in np.flatnonzero(lesson.batch.encoding.binner.counts > 12)[:MAX_ENCODED]:
+        ordered = np.sort(numbers[:, column])
+        if np.count_nonzero(ordered[1:] > ordered[:-1]) > len(ordered) / 3:
+            continue
+        _, level, rows = np.unique(numbers[:, column], return_inverse=True, return_counts=True)
+        means = np.column_stack([np.bincount(level, y) / rows for y in target.T])
+        gaps = (np.diff(means, axis=0) ** 2).sum(axis=1) / (1 / rows[1:] + 1 / rows[:-1])
+        # Levels of a few rows would only dilute what the common ones show.
+        telling = np.minimum(rows[1:], rows[:-1]).clip(max=20)
+        excess = gaps @ telling / max(telling.sum() * target.var(axis=0).sum(), 1e-12) - 1
+        if excess * telling.sum() > 4 * np.sqrt(3 * telling @ telling):
+            found.append(int(column))
+    return found
 
 
 def _most_related(matrix: np.ndarray, lesson: Lesson) -> np.ndarray | None:
