@@ -9,8 +9,6 @@
 # ///
 """GAMA on encoded data, in its "performance" setup: asynchronous evolution, then an ensemble."""
 
-import pickle
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -35,10 +33,6 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> SimpleNamespace:
     )
     automl.fit(encoder.transform(rows), train[job.target].to_numpy())
     return SimpleNamespace(encoder=encoder, automl=automl)
-
-
-def save(model: SimpleNamespace, folder: Path) -> None:
-    (folder / "model.pickle").write_bytes(pickle.dumps((model.encoder, model.automl.model)))
 
 
 def predict(model: SimpleNamespace, rows: pd.DataFrame, job: SimpleNamespace) -> Any:
