@@ -1,0 +1,158 @@
+"""Repeat the experiments of the paper behind the `networks` recipe, and then over ten seeds.
+
+    python benchmarks/networks.py MANIFEST [--cores 2] [--minutes 30]
+
+MANIFEST lists the paper's tables, as for `tabwright bench run`. Each search is added to networks.csv as it
+ends, and is not run again. docs/networks-results.md is rewritten from whatever that file holds.
+"""
+
+import argparse
+import multiprocessing
+import os
+import time
+from concurrent.futures import Future
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from networks_tables import KEY, WIDE, page
+from threadpoolctl import threadpool_limits
+
+from tabwright.bench.suites import find_tasks
+from tabwright.data import write_table
+from tabwright.engine import Engine
+from tabwright.intake import take_in
+from tabwright.search.events import Observer
+from tabwright.search.executors import ONE_THREAD
+from tabwright.search.folds import Divider
+from tabwright.settings import Settings
+
+RESULTS = Path(__file__).with_name("networks.csv")
+PAGE = Path(__file__).parents[1] / "docs" / "networks-results.md"
+SEEDS, FEWER_SEEDS = 10, {"surgical": 5}
+ACTIVATIONS = {"hermite": None, "plain": ("relu", "tanh")}
+
+
+class Search(NamedTuple):
+    table: str
+    split: str
+    space: str
+    strategy: str
+    seed: int
+
+
+def plan(tables):
+    """The paper's experiments first, then one seed after another."""
+    for split in ("60/40", "60/20/20"):
+        yield from (Search(table, split, space, "bayesian", 0) for space in ACTIVATIONS for table in tables)
+    yield Search(WIDE, "60/40", "hermite", "bayesian", 0)
+    for seed in range(SEEDS):
+        for table in (table for table in tables if seed < FEWER_SEEDS.get(table, SEEDS)):
+            for space, strategy in (("hermite", "bayesian"), ("plain", "bayesian"), ("hermite", "random")):
+                yield Search(table, "60/20/20", space, strategy, seed)
+
+
+class InProcess:
+    """An executor without workers: what one search compiled is there for the next."""
+
+    slots = 1
+
+    def share(self, shared):
+        self.shared = shared
+
+    def submit(self, task):
+        future = Future()
+        try:
+            future.set_result(task(self.shared))
+        except ArithmeticError as error:
+            future.set_exception(error)
+        return future
+
+    def close(self):
+        pass
+
+
+class Collector(Observer):
+    """Keeps the trials with their networks, which the record of a run drops."""
+
+    def __init__(self):
+        self.trials = []
+
+    def tried(self, trial):
+        self.trials.append(trial)
+
+
+@cache
+def load(manifest, name):
+    if name == WIDE:
+        x = np.random.default_rng(0).normal(size=(35, 7465))
+        return pd.DataFrame(x).add_prefix("x").assign(y=x[:, :20].sum(axis=1) > 0), "y", "binary"
+    (task,) = find_tasks(manifest, [name])
+    return task.load(), task.target, task.type
+
+
+def record(job):
+    """A row for the best network of a search; with the first seed, for the best three."""
+    manifest, search = job
+    frame, target, task = load(manifest, search.table)
+    given = {"activations": ACTIVATIONS[search.space], "strategy": search.strategy, "task": task}
+    if search.split == "60/40":
+        held = Divider(pd.factorize(frame[target])[0]).deal(5, search.seed) < 2
+        frame, given = frame[~held], given | {"validation": frame[held], "test_share": 0}
+    settings, collector = Settings(recipe="networks", random_state=search.seed, **given), Collector()
+    started = time.process_time()
+    with threadpool_limits(1):
+        engine = Engine(take_in(frame, target, settings), settings, time.time(), InProcess())
+        outcome = engine.run(None, [collector])
+    seconds, test, model = time.process_time() - started, outcome.intake.test, outcome.run.model
+
+    def untouched(trial):
+        outputs = trial.bag.members[0](model.blend.encoding(test.rows))
+        return np.mean(model.readout.decide(model.readout(outputs)) == test.truth)
+
+    fitted = sorted((trial for trial in collector.trials if trial.bag), key=lambda trial: -trial.score)
+    whole = {"failed": len(collector.trials) - len(fitted), "seconds": round(seconds, 1)}
+    return [
+        search._asdict()
+        | {"rank": rank, "network": trial.candidate.describe(), "tuned": trial.score}
+        | (
+            {"untouched": untouched(trial), "refitted": outcome.run.score if rank == 1 else None}
+            if test
+            else {}
+        )
+        | whole
+        for rank, trial in enumerate(fitted[: 1 if search.seed else 3], 1)
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("manifest")
+    parser.add_argument("--cores", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--minutes", type=float, default=np.inf, help="stop after this long; 0 only writes the page"
+    )
+    given = parser.parse_args()
+    end = time.time() + 60 * given.minutes
+    rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
+    planned = dict.fromkeys(plan([task.name for task in find_tasks(given.manifest)]))
+    done = {tuple(row[name] for name in KEY) for row in rows}
+    jobs = [(given.manifest, search) for search in planned if search not in done and given.minutes]
+    os.environ.update(ONE_THREAD)
+    try:
+        with multiprocessing.get_context("spawn").Pool(given.cores if jobs else 1) as pool:
+            for found in pool.imap_unordered(record, jobs):
+                rows += found
+                write_table(pd.DataFrame(rows).round(5), RESULTS)
+                print(*(found[0][name] for name in (*KEY, "seconds")), flush=True)
+                if time.time() > end:
+                    break
+    finally:
+        if rows:
+            PAGE.write_text(page(pd.read_csv(RESULTS), len(planned)))
+
+
+if __name__ == "__main__":
+    main()
