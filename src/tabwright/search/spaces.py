@@ -1,7 +1,9 @@
-"""Search spaces: for each learner, the values that each of its options may take."""
+"""Search spaces: for each learner, the values that each of its options may take.
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+Values are drawn and encoded many at a time, since a Bayesian proposal weighs hundreds of candidates.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,30 +27,27 @@ class Range:
     when: Condition | None = None
     width = 1
 
-    def draw(self, rng: np.random.Generator) -> float:
+    def draw(self, count: int, rng: np.random.Generator) -> list[float]:
         if self.step and not self.log:
-            return int(self.low + self.step * rng.integers(int(self.high - self.low) // self.step + 1))
-        return self._at(rng.random())
+            steps = rng.integers(int((self.high - self.low) // self.step) + 1, size=count)
+            return (int(self.low) + self.step * steps).tolist()
+        return self._at(rng.random(count))
 
-    def near(self, value: float, rng: np.random.Generator) -> float:
-        return self._at(min(max(self.encode(value)[0] + rng.normal(0, 0.2), 0), 1))
+    def near(self, values: Sequence[float], rng: np.random.Generator) -> list[float]:
+        return self._at((self.encode(values)[:, 0] + rng.normal(0, 0.2, len(values))).clip(0, 1))
 
-    def encode(self, value: float) -> list[float]:
-        scale = math.log if self.log else float
-        return [(scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low) or 1)]
+    def encode(self, values: Sequence[float]) -> np.ndarray:
+        numbers = np.array([self.low, self.high, *values], float)
+        scaled = np.log(numbers) if self.log else numbers
+        return (scaled[2:, None] - scaled[0]) / (scaled[1] - scaled[0] or 1)
 
-    def _at(self, share: float) -> float:
-        value = (
-            self.low * (self.high / self.low) ** share
-            if self.log
-            else self.low + share * (self.high - self.low)
-        )
+    def _at(self, shares: np.ndarray) -> list[float]:
+        span = self.high - self.low
+        values = self.low * (self.high / self.low) ** shares if self.log else self.low + shares * span
         if self.step:
-            return int(
-                self.low
-                + self.step * min(round((value - self.low) / self.step), (self.high - self.low) // self.step)
-            )
-        return float(f"{value:.3g}")
+            steps = np.minimum(np.rint((values - self.low) / self.step), span // self.step)
+            return (self.low + self.step * steps).astype(int).tolist()
+        return [float(f"{value:.3g}") for value in values.tolist()]
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,17 @@ class Choice:
     def width(self) -> int:
         return 1 if self.ordered else len(self.values)
 
-    def draw(self, rng: np.random.Generator) -> Any:
-        return self.values[rng.integers(len(self.values))]
+    def draw(self, count: int, rng: np.random.Generator) -> list[Any]:
+        return [self.values[index] for index in rng.integers(len(self.values), size=count).tolist()]
 
-    def near(self, value: Any, rng: np.random.Generator) -> Any:
-        return self.draw(rng)
+    def near(self, values: Sequence[Any], rng: np.random.Generator) -> list[Any]:
+        return self.draw(len(values), rng)
 
-    def encode(self, value: Any) -> list[float]:
+    def encode(self, values: Sequence[Any]) -> np.ndarray:
         if self.ordered:
-            return [sum(other < value for other in self.values) / max(len(self.values) - 1, 1)]
-        return [0.5 * (value == other) for other in self.values]
+            return np.searchsorted(sorted(self.values), values)[:, None] / max(len(self.values) - 1, 1)
+        places = [self.values.index(value) if value in self.values else -1 for value in values]
+        return 0.5 * (np.array(places)[:, None] == np.arange(len(self.values)))
 
 
 Dimension = Range | Choice
@@ -92,32 +92,46 @@ class Space:
         return Space({name: options for name, options in self.families.items() if name in learners})
 
     def draw(self, rng: np.random.Generator) -> Candidate:
-        return self.near(Candidate(list(self.families)[rng.integers(len(self.families))], {}), rng)
+        return self.near(self.blanks(1, rng), rng)[0]
 
-    def near(self, candidate: Candidate, rng: np.random.Generator) -> Candidate:
-        """The candidate with about two options changed, and those that it lacks drawn."""
-        dimensions = self.families[candidate.learner]
-        options: dict[str, Any] = {}
-        for name, dimension in dimensions.items():
-            if dimension.when and not dimension.when(options):
-                continue
-            if name not in candidate.options:
-                options[name] = dimension.draw(rng)
-            elif rng.random() < 2 / len(dimensions):
-                options[name] = dimension.near(candidate.options[name], rng)
-            else:
-                options[name] = candidate.options[name]
-        return Candidate(candidate.learner, options)
+    def blanks(self, count: int, rng: np.random.Generator) -> list[Candidate]:
+        """Random learners with no options. What is near a blank is a random candidate."""
+        return [Candidate(learner, {}) for learner in Choice(tuple(self.families)).draw(count, rng)]
 
-    def encode(self, candidate: Candidate) -> list[float]:
-        """A point in about the unit cube. An inactive option lies equally far from all of its values."""
-        point: list[float] = []
+    def near(self, candidates: Sequence[Candidate], rng: np.random.Generator) -> list[Candidate]:
+        """Each candidate with about two options changed, and those that it lacks drawn; by learner."""
+        varied = []
         for learner, dimensions in self.families.items():
-            options = candidate.options if learner == candidate.learner else {}
-            point.append(float(learner == candidate.learner))
+            if parents := [candidate.options for candidate in candidates if candidate.learner == learner]:
+                varied += [Candidate(learner, options) for options in _vary(dimensions, parents, rng)]
+        return varied
+
+    def encode(self, candidates: Sequence[Candidate]) -> np.ndarray:
+        """Points in about the unit cube, a row each. An inactive option favours none of its values."""
+        columns = []
+        for learner, dimensions in self.families.items():
+            columns.append(np.array([candidate.learner == learner for candidate in candidates]))
+            own = [candidate.options if candidate.learner == learner else {} for candidate in candidates]
             for name, dimension in dimensions.items():
-                if dimension.when:
-                    point.append(0.5 * (name in options))
-                inactive = [0.5 if dimension.width == 1 else 0.0] * dimension.width
-                point += dimension.encode(options[name]) if name in options else inactive
-        return point
+                active = np.array([name in options for options in own], bool)
+                block = np.full((len(own), dimension.width), 0.5 if dimension.width == 1 else 0.0)
+                block[active] = dimension.encode([options[name] for options in own if name in options])
+                columns += [block, 0.5 * active] if dimension.when else [block]
+        return np.column_stack(columns)
+
+
+def _vary(
+    dimensions: Mapping[str, Dimension], parents: Sequence[Options], rng: np.random.Generator
+) -> list[dict[str, Any]]:
+    children: list[dict[str, Any]] = [{} for _ in parents]
+    for name, dimension in dimensions.items():
+        drawn = dimension.draw(len(parents), rng)
+        values = [parent.get(name, value) for parent, value in zip(parents, drawn, strict=True)]
+        chosen = np.flatnonzero(rng.random(len(parents)) < 2 / len(dimensions)).tolist()
+        if changed := [index for index in chosen if name in parents[index]]:
+            for index, value in zip(changed, dimension.near([values[i] for i in changed], rng), strict=True):
+                values[index] = value
+        for child, value in zip(children, values, strict=True):
+            if not dimension.when or dimension.when(child):
+                child[name] = value
+    return children

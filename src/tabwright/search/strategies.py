@@ -53,7 +53,7 @@ class BayesianSearch:
     alpha: float = 0.001  # the least noise
     beta: float = 2.6  # standard deviations in the confidence bound
     acquisition: Acquisition = "confidence_bound"
-    offers: int = 200  # candidates among which the acquisition chooses
+    offers: int = 100  # candidates among which the acquisition chooses
     behind: int = 3
 
     def lag(self, number: int) -> int:
@@ -75,21 +75,17 @@ class BayesianSearch:
             values, min(values[known].max() + (upper - lower) / 2, upper + 2 * (upper - lower))
         )
         best = [seen[index].candidate for index in np.argsort(values, kind="stable")[:4]]
-        offered = [self.space.draw(rng) for _ in range(self.offers // 4)]
-        offered += [
-            self.space.near(best[index % len(best)], rng) for index in range(self.offers - len(offered))
-        ]
-        tried = history.keys()
-        offered = [candidate for candidate in offered if candidate.key not in tried]
-        if not offered:
-            return None
+        parents = [best[index % len(best)] for index in range(self.offers - self.offers // 4)]
+        offered = self.space.near([*self.space.blanks(self.offers // 4, rng), *parents], rng)
         pending = [candidate for candidate in history.pending if candidate.learner in self.space.families]
-        process = GaussianProcess.fit(self._points([trial.candidate for trial in seen]), values, self.alpha)
-        mean, spread = process.expecting(self._points(pending)).predict(self._points(offered))
-        return offered[int(np.argmax(self._promise(mean, spread, process.values.min())))]
-
-    def _points(self, candidates: Sequence[Candidate]) -> np.ndarray:
-        return np.array([self.space.encode(candidate) for candidate in candidates])
+        points = self.space.encode([*(trial.candidate for trial in seen), *pending, *offered])
+        at_seen, at_pending, at_offered = np.split(points, [len(seen), len(seen) + len(pending)])
+        process = GaussianProcess.fit(at_seen, values, self.alpha)
+        mean, spread = process.predict(at_offered, at_pending)
+        ranked = np.argsort(-self._promise(mean, spread, process.values.min()), kind="stable")
+        tried = history.keys()
+        fresh = next((offered[index] for index in ranked if offered[index].key not in tried), None)
+        return fresh or RandomSearch(self.space).propose(number, history, rng)
 
     def _promise(self, mean: np.ndarray, spread: np.ndarray, best: float) -> np.ndarray:
         from scipy.special import ndtr
