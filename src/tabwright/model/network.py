@@ -7,35 +7,49 @@ import numpy as np
 from tabwright.features.compiled import by_column, compiled
 from tabwright.model.elementary import decay
 from tabwright.plain import Plain, require, require_array, require_indices
+from tabwright.settings import MAX_HERMITE_ORDER
 
-Activation = Literal["identity", "silu"]
+Activation = Literal["identity", "silu", "relu", "tanh", "hermite"]
+HERMITE_LIMIT = 3.0  # inputs are clipped to it, so that stacked polynomials cannot overflow
 
 
 class Dense(Plain, frozen=True):
     weights: np.ndarray  # (outputs, inputs)
     bias: np.ndarray
     activation: Activation = "identity"
+    order: int = 0  # of a Hermite polynomial
 
     @classmethod
-    def of(cls, weights: np.ndarray, bias: np.ndarray, activation: Activation = "identity") -> "Dense":
+    def of(
+        cls, weights: np.ndarray, bias: np.ndarray, activation: Activation = "identity", order: int = 0
+    ) -> "Dense":
         """A layer from arrays of any type and layout."""
-        return cls(np.array(weights, np.float32, order="C"), np.array(bias, np.float32), activation)
+        return cls(np.array(weights, np.float32, order="C"), np.array(bias, np.float32), activation, order)
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         sums = self.weights @ matrix.T.astype(np.float32, copy=False)
         if self.activation == "silu":
             _silu(sums, self.bias)
-        else:
-            sums += self.bias[:, None]
+            return sums.T
+        sums += self.bias[:, None]
+        if self.activation == "relu":
+            np.maximum(sums, 0, out=sums)
+        elif self.activation == "tanh":
+            np.tanh(sums, out=sums)
+        elif self.activation == "hermite":
+            sums = hermite(sums.clip(-HERMITE_LIMIT, HERMITE_LIMIT), self.order)
         return sums.T
 
     @property
     def nanoseconds(self) -> float:
-        return 0.02 * self.weights.size + 0.3 * len(self.bias)
+        return 0.02 * self.weights.size + 0.3 * len(self.bias) * (1 + self.order)
 
     def check(self, width: int) -> int:
         require_array("layer weights", self.weights, np.float32, None, width)
         require_array("layer bias", self.bias, np.float32, len(self.weights))
+        require(
+            0 <= self.order <= MAX_HERMITE_ORDER, f"a layer's order should be at most {MAX_HERMITE_ORDER}"
+        )
         return len(self.weights)
 
 
@@ -66,6 +80,14 @@ class Periodic(Plain, frozen=True):
         require_array("mixtures", self.mixture, np.float32, len(self.columns), None, self.frequency.shape[1])
         require(self.mixture.size or not len(self.columns), "an embedding should have waves")
         return width + len(self.columns) * self.mixture.shape[1]
+
+
+def hermite(z: np.ndarray, order: int) -> np.ndarray:
+    """The physicists' polynomial: H(0) = 1, H(1) = 2z, and H(n + 1) = 2z H(n) - 2n H(n - 1)."""
+    before, values = np.zeros_like(z), np.ones_like(z)
+    for n in range(order):
+        before, values = values, 2 * z * values - 2 * n * before
+    return values
 
 
 @compiled
