@@ -44,14 +44,19 @@ class Search(NamedTuple):
 
 
 def plan(tables):
-    """The paper's experiments first, then one seed after another."""
-    for split in ("60/40", "60/20/20"):
-        yield from (Search(table, split, space, "bayesian", 0) for space in ACTIVATIONS for table in tables)
     yield Search(WIDE, "60/40", "hermite", "bayesian", 0)
+    yield from (Search(table, "60/40", space, "bayesian", 0) for space in ACTIVATIONS for table in tables)
     for seed in range(SEEDS):
         for table in (table for table in tables if seed < FEWER_SEEDS.get(table, SEEDS)):
             for space, strategy in (("hermite", "bayesian"), ("plain", "bayesian"), ("hermite", "random")):
                 yield Search(table, "60/20/20", space, strategy, seed)
+
+
+def turn(search):
+    """The paper's first experiment, then one seed after another. The large table lags behind."""
+    if (search.split, search.space) == ("60/40", "hermite"):
+        return -1
+    return 2 * search.seed + 2 if search.table in FEWER_SEEDS else search.seed
 
 
 class InProcess:
@@ -137,7 +142,7 @@ def main():
     given = parser.parse_args()
     end = time.time() + 60 * given.minutes
     rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
-    planned = dict.fromkeys(plan([task.name for task in find_tasks(given.manifest)]))
+    planned = sorted(plan([task.name for task in find_tasks(given.manifest)]), key=turn)
     done = {tuple(row[name] for name in KEY) for row in rows}
     jobs = [(given.manifest, search) for search in planned if search not in done and given.minutes]
     os.environ.update(ONE_THREAD)
