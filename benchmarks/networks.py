@@ -3,14 +3,14 @@
     python benchmarks/networks.py MANIFEST [--cores 2] [--minutes 30]
 
 MANIFEST lists the paper's tables, as for `tabwright bench run`. Each search is added to networks.csv as it
-ends, and is not run again. docs/networks-results.md is rewritten from whatever that file holds.
+ends, and is not run again. A core keeps one process, so what one search compiled serves the next.
+docs/networks-results.md is rewritten from whatever that file holds.
 """
 
 import argparse
 import multiprocessing
 import os
 import time
-from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,7 @@ from tabwright.intake import take_in
 from tabwright.search.events import Observer
 from tabwright.search.executors import ONE_THREAD
 from tabwright.search.folds import Divider
+from tabwright.search.inline import InlineExecutor
 from tabwright.settings import Settings
 
 RESULTS = Path(__file__).with_name("networks.csv")
@@ -59,26 +60,6 @@ def turn(search):
     return 2 * search.seed + 2 if search.table in FEWER_SEEDS else search.seed
 
 
-class InProcess:
-    """An executor without workers: what one search compiled is there for the next."""
-
-    slots = 1
-
-    def share(self, shared):
-        self.shared = shared
-
-    def submit(self, task):
-        future = Future()
-        try:
-            future.set_result(task(self.shared))
-        except ArithmeticError as error:
-            future.set_exception(error)
-        return future
-
-    def close(self):
-        pass
-
-
 class Collector(Observer):
     """Keeps the trials with their networks, which the record of a run drops."""
 
@@ -109,7 +90,7 @@ def record(job):
     settings, collector = Settings(recipe="networks", random_state=search.seed, **given), Collector()
     started = time.process_time()
     with threadpool_limits(1):
-        engine = Engine(take_in(frame, target, settings), settings, time.time(), InProcess())
+        engine = Engine(take_in(frame, target, settings), settings, time.time(), InlineExecutor())
         outcome = engine.run(None, [collector])
     seconds, test, model = time.process_time() - started, outcome.intake.test, outcome.run.model
 
