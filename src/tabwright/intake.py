@@ -12,6 +12,7 @@ from tabwright.data import Rows, Schema, Table, Target, fingerprint, infer_schem
 from tabwright.errors import DataError, SettingsError
 from tabwright.search.folds import Divider, Validation
 from tabwright.search.metrics import implied_task
+from tabwright.search.recipes import RECIPES
 from tabwright.settings import Settings
 
 
@@ -68,8 +69,9 @@ def take_in(data: Any, target_name: Any, settings: Settings) -> Intake:
             f"{dropped:,} of {len(keep):,} rows have no value for {target.name!r}, and were left out."
         )
     test = None
-    if settings.test_share:
-        held = _held_back(labelled, settings.test_share, settings.random_state)
+    share = RECIPES[settings.recipe].test_share if settings.test_share is None else settings.test_share
+    if share:
+        held = _held_back(labelled, share, settings.random_state)
         labelled, test = labelled.take(np.flatnonzero(~held)), labelled.take(np.flatnonzero(held))
     if settings.validation is not None:
         other = read_table(settings.validation, settings.read_options())

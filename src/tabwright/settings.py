@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from tabwright.data import ReadOptions
 
 DEFAULT_SECONDS = 60.0
-RECIPES = ("auto", "classic")
+RECIPES = ("auto", "classic", "networks")
+MAX_HERMITE_ORDER = 40  # the values of a higher one come near the largest 32-bit float
+ACTIVATIONS = ("relu", "tanh", *(f"hermite{order}" for order in range(1, MAX_HERMITE_ORDER + 1)))
+BAYESIAN, NETWORKS = "Bayesian search", "Networks"
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,17 @@ class About:
     flag: str | None = None  # if not the name with dashes
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None  # inclusive
+    each: "About | None" = None  # for a list of alternatives, which may be written with commas
+    panel: str | None = None  # in the help, if not that of its group
 
 
 def setting(help: str, kind: type = str, *, default: Any = None, **about: Any) -> Any:
     return field(default=default, metadata={"about": About(help, kind, **about)})
+
+
+def alternatives(help: str, kind: type, **each: Any) -> Any:
+    """The values that an option of the recipe `networks` may take."""
+    return setting(help, list, each=About(help, kind, **each), panel=NETWORKS)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -67,6 +78,39 @@ class SearchSettings:
     cores: int | None = setting("Cores to use. By default all that are available.", int, bounds=(1, 4096))
     random_state: int = setting("Seeds the folds and the search.", int, default=0, bounds=(0, 2**32 - 1))
     verbose: bool = setting("Show progress and a summary.", bool, default=False)
+
+    initial_points: int | None = setting(
+        "Random trials at the start. By default 2.", int, bounds=(1, 1e6), panel=BAYESIAN
+    )
+    alpha: float | None = setting(
+        "The least noise that scores are taken to have. By default 0.001.",
+        float,
+        bounds=(0, 100),
+        panel=BAYESIAN,
+    )
+    beta: float | None = setting(
+        "Standard deviations in the confidence bound. By default 2.6.", float, bounds=(0, 100), panel=BAYESIAN
+    )
+    acquisition: str | None = setting(
+        "How the next candidate is chosen. By default the first.",
+        choices=("confidence_bound", "expected_improvement", "probability_of_improvement"),
+        panel=BAYESIAN,
+    )
+
+    layers: Sequence[int] | None = alternatives(
+        "Numbers of hidden layers. By default 3,4,5.", int, bounds=(1, 20)
+    )
+    units: Sequence[int] | None = alternatives(
+        "Sizes of a layer. By default 5,10,15,20,25,30.", int, bounds=(1, 2048)
+    )
+    activations: Sequence[str] | None = alternatives(
+        "relu, tanh, or hermite with an order. By default relu,tanh,hermite2.", str, choices=ACTIVATIONS
+    )
+    learning_rates: Sequence[float] | None = alternatives(
+        "Adam's. By default 0.0001,0.001,0.01.", float, bounds=(1e-9, 100)
+    )
+    epochs: Sequence[int] | None = alternatives("Passes over the rows. By default 100.", int, bounds=(1, 1e5))
+    batch_sizes: Sequence[int] | None = alternatives("Rows in a step. By default 32.", int, bounds=(1, 4096))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -111,9 +155,9 @@ class ValidationSettings:
     fold_column: Any = setting("A column that names each row's fold.")
     validation: Any = setting("A labelled table to validate on, in place of folds.")
     test_share: float | None = setting(
-        "Hold back this share of rows from everything, and score the model on them.",
+        "Hold back this share of rows from everything, and score the model on them. 0.2 under networks.",
         float,
-        bounds=(0.01, 0.9),
+        bounds=(0, 0.9),
     )
 
 
@@ -160,8 +204,21 @@ class Settings(
             )
         if self.validation is not None and self.fold_column is not None:
             raise SettingsError("Give either a validation table or a fold column, not both.")
+        if self.recipe != "networks" and (given := self.given(NETWORKS)):
+            raise SettingsError(
+                f"{next(iter(given))} is a setting of the recipe 'networks', not of {self.recipe!r}."
+            )
         if self.resume and (self.out is None or self.overwrite):
             raise SettingsError("To resume a run, name its folder as out, and do not ask to overwrite it.")
+
+    def given(self, panel: str) -> dict[str, Any]:
+        """Those of a panel's settings that have a value."""
+        values = {
+            item.name: getattr(self, item.name)
+            for item in fields(self)
+            if item.metadata["about"].panel == panel
+        }
+        return {name: value for name, value in values.items() if value is not None}
 
     def describe(self) -> dict[str, Any]:
         """The settings as JSON values. A function or a table stands as its name."""
@@ -169,8 +226,11 @@ class Settings(
 
 
 def _checked(name: str, about: About, value: Any) -> Any:
+    if about.each:
+        return _checked_alternatives(name, about.each, value)
     if about.choices and value not in about.choices:
-        listed = ", ".join(map(repr, about.choices))
+        quoted = [*map(repr, about.choices)]
+        listed = ", ".join(quoted if len(quoted) < 10 else [*quoted[:4], "...", quoted[-1]])
         raise SettingsError(
             f"{name} must be one of {listed}, not {value!r}.{suggestion(value, about.choices)}"
         )
@@ -188,6 +248,18 @@ def _checked(name: str, about: About, value: Any) -> Any:
     if about.kind is list:
         return [value] if isinstance(value, str | Real) else list(value)
     return value
+
+
+def _checked_alternatives(name: str, about: About, given: Any) -> list[Any]:
+    values = []
+    for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        for value in item.split(",") if isinstance(item, str) else [item]:
+            with suppress(ValueError):  # the check says what is wrong
+                value = about.kind(value.strip()) if isinstance(value, str) else value
+            values.append(_checked(f"Each of {name}", about, value))
+    if not values:
+        raise SettingsError(f"{name} must have at least one value.")
+    return list(dict.fromkeys(values))
 
 
 def _plain(value: Any) -> Any:

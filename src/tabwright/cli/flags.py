@@ -53,9 +53,9 @@ def _parameter(panel: str, item: Field, default: Any) -> inspect.Parameter:
     repeated = about.kind in (list, dict)
     option = typer.Option(
         flag,
-        help=about.help + choices + " Repeat the flag for more." * repeated,
+        help=about.help + choices + " Repeat the flag for more." * (repeated and not about.each),
         show_default=str(default).lower() if default not in (None, False) else False,
-        rich_help_panel=panel,
+        rich_help_panel=about.panel or panel,
     )
     kind: Any = list[str] if repeated else about.kind
     return inspect.Parameter(

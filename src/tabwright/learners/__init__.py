@@ -1,6 +1,6 @@
 """One file for each model family: a fold's arrays in, a frozen member out."""
 
-from tabwright.learners import boosting, classic, extra_trees, kernel_ridge, linear, mlp
+from tabwright.learners import boosting, classic, extra_trees, kernel_ridge, linear, mlp, network
 from tabwright.learners.classic.pipeline import beside
 from tabwright.learners.job import Learner
 
@@ -11,4 +11,5 @@ LEARNERS: dict[str, Learner] = {
     "kernel_ridge": kernel_ridge.LEARNER,
     "linear": linear.LEARNER,
     "mlp": mlp.LEARNER,
+    "network": network.LEARNER,
 }

@@ -111,3 +111,5 @@ class Learner:
     shrink: Callable[[Options, Shape, float], Options | None] | None = None
     warm_up: float = 0.0  # seconds of importing and compiling, once for each worker
     refit: bool = False  # whether one fit on all rows should replace the folds' members
+    # Some options in a phrase of its own, and the options that are left.
+    summarise: Callable[[Options], tuple[str, Options]] | None = None

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from tabwright.learners.losses import Loss
+from tabwright.learners.trainer import row_losses
 
 Parameters = dict[str, jax.Array]
 
@@ -33,14 +34,6 @@ def objective_for(loss: Loss) -> Callable[[Parameters, tuple, tuple], jax.Array]
         # Slices of stored noise: drawing it afresh would cost more than the layers do.
         draws = jax.lax.dynamic_slice_in_dim(noise, offset, noise.shape[1] // 2, axis=1)
         raw = forward(parameters, x.T, embedded, (draws >= dropout) / (1 - dropout))
-        return (_row_losses(loss, raw, targets.T) * weights).mean()
+        return (row_losses(loss, raw, targets.T) * weights).mean()
 
     return objective
-
-
-def _row_losses(loss: Loss, raw: jax.Array, targets: jax.Array) -> jax.Array:
-    if loss == "log" and len(raw) > 1:
-        return -(targets * jax.nn.log_softmax(raw, axis=0)).sum(axis=0)
-    if loss == "log":
-        return jax.nn.softplus(raw[0]) - targets[0] * raw[0]
-    return jnp.abs(raw[0] - targets[0]) if loss == "absolute" else (raw[0] - targets[0]) ** 2

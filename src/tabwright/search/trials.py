@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from tabwright.learners import LEARNERS
 from tabwright.model.member import Member
 from tabwright.plain import Plain
 
@@ -34,7 +35,9 @@ class Candidate(Plain, frozen=True):
                 else f"{name}={value}"
             )
 
-        settings = [spell(name, value) for name, value in self.options.items() if value is not False]
+        summarise = LEARNERS[self.learner].summarise if self.learner in LEARNERS else None
+        *settings, options = summarise(self.options) if summarise else (self.options,)
+        settings += [spell(name, value) for name, value in options.items() if value is not False]
         return ", ".join(settings + [f"repeat {self.shuffle}"] * bool(self.shuffle))
 
 

@@ -1,6 +1,6 @@
 """The recipes, by name."""
 
-from tabwright.search.recipes import auto, classic
+from tabwright.search.recipes import auto, classic, networks
 from tabwright.search.recipes.recipe import Recipe
 
-RECIPES: dict[str, Recipe] = {"auto": auto.RECIPE, "classic": classic.RECIPE}
+RECIPES: dict[str, Recipe] = {"auto": auto.RECIPE, "classic": classic.RECIPE, "networks": networks.RECIPE}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tabwright.errors import SettingsError
 from tabwright.search.blending import Pool, greedy
 from tabwright.search.judge import Judge
 from tabwright.search.recipes.recipe import Recipe
@@ -20,10 +21,13 @@ def strategy_for(
     problem, name = judge.problem, settings.strategy or recipe.strategy
     space = recipe.space(settings, problem.shape)
     space = space.only(settings.learners) if settings.learners else space
+    tuning = settings.given("Bayesian search")
+    if tuning and name != "bayesian":
+        raise SettingsError(f"{next(iter(tuning))} is a setting of the strategy 'bayesian', not of {name!r}.")
     if name == "random":
         return RandomSearch(space)
     if name == "bayesian":
-        return BayesianSearch(space, lambda trial: judge.metric.badness(trial.score))
+        return BayesianSearch(space, lambda trial: judge.metric.badness(trial.score), **tuning)
 
     def weigh(trials: Sequence[Trial]) -> dict[int, float]:
         if len(trials) not in known:

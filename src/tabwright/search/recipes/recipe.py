@@ -20,3 +20,4 @@ class Recipe:
     trials: int | None = None
     metrics: Mapping[str, str] = field(default_factory=dict)  # by task, where not the usual default
     refit: bool = False  # whether every part of the blend is refitted on all rows
+    test_share: float = 0.0  # of the rows, held back to score the model
