@@ -13,6 +13,7 @@ from tabwright.search.judge import Judge
 from tabwright.search.trials import Trial
 
 STEPS = 40
+SHRINKAGE = 15.0  # rows' worth of belief in even weights, which tells only on small tables
 # What a part must gain, as a share of the loss, to pay for itself.
 PRICE_OF_MICROSECOND = 1e-4  # of one core's time for a row
 PRICE_OF_MEGABYTE = 5e-5
@@ -90,7 +91,7 @@ Weigh = Callable[[Pool, np.ndarray], np.ndarray]  # the pool and the rows to lea
 
 def greedy(pool: Pool, rows: np.ndarray) -> np.ndarray:
     """Caruana's forward selection with replacement. Then parts that do not pay for their cost are dropped."""
-    gram = _local_quadratic(pool, rows)
+    gram = _local_quadratic(pool, rows) + SHRINKAGE / len(rows) * np.eye(len(pool.entries))
     prices = np.array([entry.price for entry in pool.entries])
     costs = np.array([entry.nanoseconds for entry in pool.entries])
 

@@ -51,7 +51,7 @@ class Planner:
         if warm_up * self._slots > 0.25 * self._core_seconds:
             return None
         available = (seconds_left - GRACE - warm_up) / math.ceil(self._folds / self._slots)
-        if available < 0.02 and number:
+        if number and available < max(0.02, 0.2 * min(cost, self._allowance(cost))):
             return None
         allowed = max(
             min(self._allowance(cost), 0.85 * available, math.inf if number else FIRST_SECONDS), 0.01

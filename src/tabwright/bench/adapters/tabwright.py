@@ -30,11 +30,11 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Any:
 
 def describe(run: Any, job: SimpleNamespace) -> dict[str, Any]:
     print(run.leaderboard.to_string())
-    learners = run.leaderboard.get("learner", ())
+    print(f"{run.record.validation}; workers were fitting for {run.record.busy_share:.1%} of the time")
     return {
         "estimate": run.score,
         "models_count": len(run.leaderboard),
-        "learners": " ".join(sorted({*learners})),
+        "learners": " ".join(sorted({*run.leaderboard["learner"]})),
     }
 
 

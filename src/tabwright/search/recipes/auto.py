@@ -1,6 +1,7 @@
 """The default recipe: a portfolio of unlike learners, then Bayesian search, bagged and blended."""
 
 import json
+import math
 from importlib.resources import files
 
 from tabwright.learners import LEARNERS
@@ -60,8 +61,11 @@ def portfolio(shape: Shape) -> list[Candidate]:
 
 
 def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:
-    """Five folds if a booster can afford them; else three on a small table, and a hold-out on a large."""
-    if shape.rows < 200_000 and 5 * LEARNERS["boosting"].cost({"rate": 0.1}, shape) < 0.1 * core_seconds:
+    """As many folds as a booster can afford: eight, five, three, or on a large table one hold-out."""
+    share = LEARNERS["boosting"].cost({"rate": 0.1}, shape) / core_seconds
+    if shape.rows < SMALL_ROWS and share < 0.0015 and math.isfinite(core_seconds):
+        return 8, 8
+    if shape.rows < 200_000 and share < 0.02:
         return 5, 5
     telling_rows = shape.rows * min(1, 10 * shape.minority)  # a hold-out needs enough of a rare class
     return (3, 3) if telling_rows < 8000 else (max(5, round(telling_rows**0.5 / 20)), 1)

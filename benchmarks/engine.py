@@ -1,0 +1,195 @@
+"""Measure the engine's promises. Nothing else may run on the machine meanwhile.
+
+python benchmarks/engine.py clock MANIFEST SECONDS [TABLE...]  # overruns, failures, busy share, intervals
+python benchmarks/engine.py trees          # the frozen forest beside LightGBM's own predict
+python benchmarks/engine.py scaling        # reading and predicting, at 100,000 and 1,000,000 rows
+python benchmarks/engine.py large ROWS COLUMNS SECONDS [CLASSES]  # beside LightGBM given the same time
+"""
+
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import tabwright
+from tabwright.bench.tasks import holdout_split
+from tabwright.data import infer_schema, read_table
+
+
+def best_seconds(function, repeats=5):
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        function()
+        seconds.append(time.perf_counter() - started)
+    return min(seconds)
+
+
+def generated(rows, columns, classes=2, seed=0):
+    """Normal columns, and a target from a random two-layer function of up to twenty of them, with noise."""
+    rng, truth = np.random.default_rng(seed), np.random.default_rng(99)
+    x = rng.standard_normal((columns, rows), np.float32).T
+    used = x[:, :20]
+    hidden = np.maximum(
+        used
+        @ (truth.normal(size=(used.shape[1], 24)) * (truth.random((used.shape[1], 24)) < 0.15)).astype("f4"),
+        0,
+    )
+    scores = (hidden - hidden.mean(axis=0)) @ truth.normal(size=(24, classes)).astype("f4")
+    return (
+        pd.DataFrame(x, copy=False)
+        .rename(columns="x{}".format)
+        .assign(y=(scores + rng.gumbel(size=scores.shape)).argmax(axis=1))
+    )
+
+
+def clock(manifest, seconds, *names):
+    rows = []
+    for table in pd.read_csv(manifest).itertuples():
+        if names and table.name not in names:
+            continue
+        frame = pd.read_parquet(Path(manifest).with_name(f"{table.name}.parquet"))
+        train, test = holdout_split(frame, table.target, table.task)
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            run = tabwright.fit(
+                train, table.target, task=table.task, time_budget=float(seconds), out=folder, report=False
+            )
+            took = time.perf_counter() - started
+        row = {
+            "table": table.name,
+            "seconds": took,
+            "busy": run.record.busy_share,
+            "trials": len(run.leaderboard),
+        }
+        row |= {"failed": (run.leaderboard.status == "failed").sum(), "estimate": run.score}
+        row["test"] = tabwright.evaluate(run.model, test, run.model.card.metric).score.iloc[0]
+        if table.task == "regression":
+            row["coverage"] = test[table.target].between(*run.model.predict_interval(test, 0.9).T).mean()
+        rows.append(row)
+        print(*(f"{value:.5g}" if isinstance(value, float) else value for value in row.values()), flush=True)
+    print(pd.DataFrame(rows).describe().loc[["min", "mean", "max"]].drop(columns=["estimate", "test"]))
+
+
+def trees():
+    """1,000 trees, 10,000 rows, one core. Our time includes binning the rows."""
+    import lightgbm
+
+    from tabwright.features.bins import Binner
+    from tabwright.learners import boosting
+
+    frame = generated(30_000, 20)
+    x = np.asfortranarray(frame.drop(columns="y").mask(frame.abs() > 2.2))
+    binner, new = Binner.fit(x), np.asfortranarray(x[:10_000])
+    for leaves in (8, 31, 100):
+        settings = {"objective": "binary", "num_leaves": leaves, "learning_rate": 0.03, "verbose": -1}
+        booster = lightgbm.train(settings, lightgbm.Dataset(boosting.MISSING[binner(x)], frame.y), 1000)
+        forest, floats = boosting.freeze(booster), np.ascontiguousarray(boosting.MISSING[binner(new)])
+        theirs = best_seconds(
+            lambda booster=booster, floats=floats: booster.predict(floats, num_threads=1), 3
+        )
+        ours = best_seconds(lambda forest=forest: forest(binner(new)))
+        print(
+            f"{leaves} leaves: LightGBM {theirs * 1e3:.0f} ms, ours {ours * 1e3:.1f} ms, {theirs / ours:.0f} times"
+        )
+
+
+def peak_memory(function):
+    """The result, and the peak proportional set size of this process and its children, in bytes."""
+    peak, done = [0], threading.Event()
+
+    def watch():
+        while not done.wait(0.25):
+            try:
+                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+                peak[0] = max(peak[0], sum(process.memory_full_info().pss for process in family))
+            except psutil.NoSuchProcess:
+                continue
+
+    threading.Thread(target=watch, daemon=True).start()
+    result = function()
+    done.set()
+    return result, peak[0]
+
+
+def scaling():
+    def table(rows):
+        frame = generated(rows, 16).round(4)
+        return frame.assign(
+            **{f"c{n}": "level" + (frame[f"x{n}"] * 3).round().astype(int).astype(str) for n in range(4)}
+        )
+
+    model = tabwright.fit(table(20_000), "y", time_budget=10).model
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        for rows in (100, 100_000, 1_000_000):
+            path = Path(folder, "rows.csv")
+            table(rows).to_csv(path, index=False)
+            command = [
+                sys.executable,
+                "-m",
+                "tabwright",
+                "predict",
+                Path(folder, "model"),
+                path,
+                "--out",
+                f"{path}.out",
+            ]
+            model.predict(path)
+
+            def read(path=path):
+                read = read_table(path)
+                return infer_schema(read).read(read)
+
+            seconds, peak = peak_memory(
+                lambda command=command: best_seconds(lambda: subprocess.run(command, check=True), 2)
+            )
+            print(
+                f"{rows:,} rows: to typed arrays {best_seconds(read, 3):.3f} s, "
+                f"pandas.read_csv {best_seconds(lambda path=path: pd.read_csv(path), 3):.3f} s; the command "
+                f"`predict` {seconds:.2f} s and {(peak - psutil.Process().memory_full_info().pss) / 1e6:.0f} MB"
+            )
+
+
+def large(rows, columns, seconds, classes=2):
+    rows, columns, seconds, classes = int(rows), int(columns), float(seconds), int(classes)
+    train, test = (
+        generated(rows, columns, classes),
+        generated(min(100_000, 10**7 // columns), columns, classes, seed=1),
+    )
+    run, peak = peak_memory(
+        lambda: tabwright.fit(train, "y", task="classification", time_budget=seconds, metric="log_loss")
+    )
+    test = test[test.y.isin(run.model.classes_)]
+    print(run.leaderboard.head(12).to_string(), run, run.record.validation, sep="\n")
+    print(f"peak {peak / 1e9:.2f} GB, for a table of {rows * columns * 4 / 1e9:.2f} GB")
+    print(f"log loss {tabwright.evaluate(run.model, test, 'log_loss').score.iloc[0]:.4f}", flush=True)
+    if rows >= 100_000:
+        print(f"LightGBM's defaults, boosting for as long: {boosted_for(seconds, train, test):.4f}")
+
+
+def boosted_for(seconds, train, test):
+    """The best log loss that it reaches on the test rows at any round, which flatters it."""
+    import lightgbm
+
+    end, losses = time.perf_counter() + seconds, []
+    data = lightgbm.Dataset(train.drop(columns="y"), train.y)
+    booster = lightgbm.Booster({"objective": "binary", "verbose": -1}, data)
+    booster.add_valid(data.create_valid(test.drop(columns="y"), test.y), "test")
+    while time.perf_counter() < end:
+        for _ in range(20):
+            booster.update()
+        losses.append(booster.eval_valid()[0][2])
+    return min(losses)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", tabwright.TabwrightWarning)
+    {"clock": clock, "trees": trees, "scaling": scaling, "large": large}[sys.argv[1]](*sys.argv[2:])
