@@ -1,3 +1,4 @@
+import dataclasses
 import html
 import pickle
 import re
@@ -7,12 +8,14 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from tables import mixed, quick
 
 import tabwright
 from tabwright.errors import SettingsError, TabwrightWarning
 from tabwright.insight.material import Material
 from tabwright.model.forest import Forest
+from tabwright.search.trials import Candidate
 
 pytestmark = [pytest.mark.usefixtures("inline"), pytest.mark.filterwarnings("error:.*report was not made")]
 
@@ -125,6 +128,42 @@ def test_the_card_says_when_a_model_holds_rows(monkeypatch):
     shown = words(quick(mixed(), intended_use="Only for the spring campaign.", random_state=7).report.html)
     assert "The model file holds training rows" in shown
     assert "Only for the spring campaign." in shown and "Seed 7" in shown
+
+
+def page_with_trials(change):
+    """Of a run whose trials 0 to 4 are changed copies of its only one."""
+    run = quick(mixed())
+    trials = tuple(replace(run.record.trials[0], number=number, **change(number)) for number in range(5))
+    return words(dataclasses.replace(run, record=replace(run.record, trials=trials)).report.html)
+
+
+def test_near_ties_failures_and_preprocessing_choices_are_shown():
+    def change(number):
+        candidate = Candidate("knn", {"imputer": "mean", "scaler": ("robust", "minmax")[number % 2]})
+        outcome = (
+            {"score": (0.95, 0.949, 0.9, 0.1)[number]} if number < 4 else {"score": None, "status": "failed"}
+        )
+        return {"candidate": candidate, **outcome}
+
+    shown = page_with_trials(change)
+    assert "0.9500 best" in shown and "0.9490 near-tie" in shown and "0.9000 near-tie" not in shown
+    assert "failed" in shown and "Scores by scaler" in shown and "Scores by imputer" not in shown
+
+
+def test_the_best_three_networks_are_drawn_with_their_curves():
+    def change(number):
+        options = {
+            "layers": 2,
+            "units1": 30,
+            "activation1": "relu",
+            "units2": number + 5,
+            "activation2": "hermite2",
+        }
+        curves = {name: [0.7, 0.6, None] for name in ("loss", "valid_loss", "accuracy", "valid_accuracy")}
+        return {"candidate": Candidate("network", options), "score": 0.5 + number / 10, "curves": curves}
+
+    shown = page_with_trials(change)
+    assert re.findall(r"30 relu (\d) hermite2", shown) == ["9", "8", "7"] and shown.count("Epoch") == 6
 
 
 def test_a_new_table_gets_the_views_and_is_held_to_the_estimate(whole_run):

@@ -125,7 +125,7 @@ class FindingsView:
         """The commonest levels, or the range of the middle eight tenths."""
         if column.levels:
             common = zip(column.levels[:3], column.shares, strict=False)
-            return ", ".join(f"{short(level)} {share:.0%}" for level, share in common)
+            return ", ".join(f"{short(level)} ({share:.0%})" for level, share in common)
         ends = dict.fromkeys(column.edges[:1] + column.edges[-1:])
         if column.kind == "date":
             return " to ".join(str(np.datetime64(int(end), "s"))[:10] for end in ends)

@@ -44,7 +44,7 @@ class Strips:
         low, high = min(known), max(known)
         margin = 0.04 * (high - low) or 0.05 * abs(high) or 1
         self._low, self._high = low - margin * (not bars or low < 0), high + margin
-        values = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
+        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
         self.ticks = {
             tick: format(tick, ticks) if ticks else compact(tick)
             for tick in values

@@ -176,7 +176,7 @@ def _of_classes(views: ClassViews) -> Iterator[Check]:
     elif calibration.gap <= OFF_BY:
         yield Check("good", "Its probabilities match what happens", f"{gap}.")
     else:
-        yield Check("note", "Too few rows to judge its probabilities", f"{gap}, which chance could explain.")
+        yield Check("note", "It is unclear how exact its probabilities are", f"{gap}, which may be chance.")
 
 
 def against_training(case: Case) -> list[Check]:
@@ -185,7 +185,9 @@ def against_training(case: Case) -> list[Check]:
     if card.metric != case.metric or card.score is None or score.low is None or score.high is None:
         return []
     detail = f"Training estimated {case.title} {number(card.score)}."
-    if score.low <= card.score <= score.high:
+    # That estimate was uncertain too, by about as much as its number of rows says.
+    slack = (score.high - score.low) / 2 * (math.sqrt(1 + score.rows / card.profile.rows) - 1)
+    if score.low - slack <= card.score <= score.high + slack:
         return [Check("good", "The score agrees with the estimate from training", detail)]
     if (card.score > score.high) == case.higher_is_better:
         return [
