@@ -84,7 +84,7 @@ def test_dates_texts_and_names_that_clash():
         found = model.explain(rows, samples=4)
     assert list(found)[:4] == ["prediction_", "base_", "base", "prediction"]
     np.testing.assert_allclose(found.iloc[:, 1:].sum(axis=1), found["prediction_"], atol=1e-3)
-    assert (found.review > 0).tolist() == (rows.y > 105).tolist()
+    assert found.review[rows.y > 105].min() > found.review[rows.y <= 105].max() + 5
     assert model.explain(table[:0]).shape == (0, 9)
 
 
