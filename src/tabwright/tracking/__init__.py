@@ -1,0 +1,1 @@
+"""Runs and readings, sent to MLflow. Only the courier's process imports it."""
