@@ -38,10 +38,9 @@ class Gate:
         self._settings = settings
         self._contest: Contest | None = None
 
-    def hold_back(self, table: Table, target: Target, labelled: Labelled) -> np.ndarray:
+    def hold_back(self, table: Table, target: Target, labelled: Labelled, share: float) -> np.ndarray:
         """A mask of the rows to test on."""
-        share, seed = self._settings.test_share, self._settings.random_state
-        assert share
+        seed = self._settings.random_state
         if self._settings.champion is None:
             return held_back(labelled, share, seed)
         champion, ledger = _open_champion(self._settings.champion)

@@ -54,7 +54,7 @@ def inherited(target: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any
     if clashing := [name for name in _OF_A_SEARCH if given.get(name) is not None]:
         raise SettingsError(f"A run like an earlier one has no search, so it takes no {clashing[0]}.")
     run = _opened(given["like"])
-    own = {*_OWN, *_OF_A_SEARCH, *(item.name for group in _OWN_GROUPS for item in fields(group))}
+    own = {*_OWN, *(item.name for group in _OWN_GROUPS for item in fields(group))}
     handed_down = {item.name for item in fields(Settings)} - own
     earlier = {name: value for name, value in run.record.settings.items() if name in handed_down}
     earlier["task"] = "regression" if run.model.task == "regression" else "classification"
