@@ -142,6 +142,7 @@ def test_the_stages_run_on_a_fresh_clone_of_a_pushed_branch(project, tmp_path_fa
 
     assert "meets the floor" in done[-1].stdout and "incomplete" not in done[-1].stderr
     assert tabwright.open_run(away / "clone/runs/job").record.test.rows == 80
+    assert (away / "clone/runs/job/report.html").exists()
     assert shell("git status --porcelain", cwd=away / "clone").stdout == ""
     with closing(sqlite3.connect(away / "clone/mlflow.db")) as store:
         commits = store.execute("select value from tags where key = 'mlflow.source.git.commit'").fetchall()

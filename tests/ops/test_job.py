@@ -19,7 +19,7 @@ def job(tmp_path):
 
     def write(*lines):
         common = ['data = "rows.csv"', 'target = "y"', "trials = 1", 'out = "run"', "overwrite = true"]
-        (tmp_path / "project" / "job.toml").write_text("\n".join([*common, *lines]))
+        (tmp_path / "project" / "job.toml").write_text("\n".join([*common, "report = false", *lines]))
         return "project/job.toml"
 
     return write
@@ -75,7 +75,7 @@ def test_the_floor_has_its_own_status_and_the_run_is_kept(cli, job, metric, floo
 @pytest.mark.parametrize("task", ["binary", "regression"])
 def test_a_worse_model_fails_against_the_champion_and_noise_does_not(tmp_path, task):
     table = mixed(task, rows=600)
-    quick(table, test_share=0.2, out=tmp_path)
+    quick(table, test_share=0.2, out=tmp_path, report=False)
     assert quick(table, champion=tmp_path / "model.tabwright", random_state=1).passed
     with pytest.warns(tabwright.TabwrightWarning, match="gate failed.*120 rows that neither trained on"):
         worse = quick(table, champion=tmp_path, ignore=["age", "income"])
@@ -127,10 +127,10 @@ def blend_of(run):
 
 def test_like_fits_the_same_blend_on_new_rows_and_nothing_else(cli):
     settings = {"learners": ["boosting", "linear"], "metric": "mae", "ignore": ["visits"], "blend": "vote"}
-    earlier = quick(mixed("regression"), trials=6, out="earlier", **settings)
+    earlier = quick(mixed("regression"), trials=6, out="earlier", report=False, **settings)
     new = mixed("regression", seed=1)
     new.assign(y=-new.y).to_csv("new.csv", index=False)
-    assert cli("fit", "new.csv", "--like", "earlier", "--out", "later").exit_code == 0
+    assert cli("fit", "new.csv", "--like", "earlier", "--out", "later", "--no-report").exit_code == 0
     later = tabwright.open_run("later")
     assert blend_of(later) == blend_of(earlier) and 1 < len(later.record.trials) == len(blend_of(earlier)) < 6
     assert later.record.metric == "MAE" and later.model.schema.of_kind("ignored")[0].name == "visits"

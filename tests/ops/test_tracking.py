@@ -113,7 +113,7 @@ def test_a_fit_is_visible_as_it_runs_and_its_model_is_served(server, tmp_path, m
         }
         assert server.history(child, "stage_loss") == dict(trial.stage_losses) != {}
     uploaded = {file["path"] for file in server.ask("artifacts/list", run_id=parent["run_id"])["files"]}
-    assert uploaded >= {path.name for path in Path("run").iterdir()}
+    assert uploaded >= {path.name for path in Path("run").iterdir()} >= {"report.html", "model.tabwright"}
     assert "dummy-password" not in f"{parent}{Path('run/run.json').read_text()}{run.tracked}"
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server.address)
@@ -143,7 +143,7 @@ def test_a_fit_is_visible_as_it_runs_and_its_model_is_served(server, tmp_path, m
 
 
 def test_each_batch_is_a_step_of_one_run_for_the_model(server, cli):
-    quick(table(), out="run")
+    quick(table(), out="run", report=False)
     fresh = table(seed=1)
     fresh.to_csv("monday.csv", index=False)
     fresh.assign(**{ODD: fresh[ODD] * 3}).drop(columns="y").to_csv("tuesday.csv", index=False)
@@ -165,7 +165,7 @@ def test_a_dead_tracker_costs_nothing_but_a_warning(tmp_path):
         closed_port() as port,
         pytest.warns(tabwright.TabwrightWarning, match="Tracking at .* incomplete") as told,
     ):
-        run = quick(mixed(), track=f"http://me:dummy-password@127.0.0.1:{port}", out=tmp_path)
+        run = quick(mixed(), track=f"http://me:dummy-password@127.0.0.1:{port}", out=tmp_path, report=False)
     assert "dummy-password" not in str(told[0].message)
     assert tabwright.open_run(tmp_path).score == run.score == quick(mixed()).score
 
@@ -176,7 +176,7 @@ def test_a_silent_tracker_is_given_up(monkeypatch):
         serving(lambda request: None) as address,
         pytest.warns(tabwright.TabwrightWarning, match="did not answer"),
     ):
-        assert quick(mixed(), track=address).score > 0.85
+        assert quick(mixed(), track=address, report=False).score > 0.85
 
 
 def test_behind_a_slow_tracker_the_model_goes_first_and_the_wait_is_bounded(server, monkeypatch):
@@ -195,7 +195,7 @@ def test_behind_a_slow_tracker_the_model_goes_first_and_the_wait_is_bounded(serv
         serving(slowly) as address,
         pytest.warns(tabwright.TabwrightWarning, match=r"too slow for the last \d+ trials"),
     ):
-        run = quick(mixed(), track=address, experiment="slow")
+        run = quick(mixed(), track=address, experiment="slow", report=False)
     (parent,) = server.runs("slow", "fit")
     assert (parent["status"], parent["score"]) == ("FINISHED", run.score) and run.tracked.model
 
