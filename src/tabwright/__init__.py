@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tabwright.evaluation import report_on as report_on
     from tabwright.model.model import Model as Model
     from tabwright.model.model import load as load
+    from tabwright.monitoring import drift as drift
+    from tabwright.monitoring import monitor as monitor
     from tabwright.run import Run as Run
     from tabwright.run import open_run as open_run
     from tabwright.settings import Settings as Settings
@@ -28,9 +30,11 @@ _HOMES = {
     "Settings": "settings",
     "TabwrightError": "errors",
     "TabwrightWarning": "errors",
+    "drift": "monitoring",
     "evaluate": "evaluation",
     "fit": "api",
     "load": "model.model",
+    "monitor": "monitoring",
     "open_run": "run",
     "report_on": "evaluation",
 }

@@ -5,23 +5,24 @@ import warnings
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from tabwright.errors import TabwrightWarning
+from tabwright.errors import SettingsError, TabwrightWarning
+from tabwright.extras import is_named, require_extra
 from tabwright.machine import usable_cores
-from tabwright.search.executors import LocalExecutor
+from tabwright.search.executors import Executor, LocalExecutor
 from tabwright.settings import Settings
 
 if TYPE_CHECKING:
     from tabwright.run import Run
 
 
-def fit(data: Any, target: Any, **settings: Any) -> "Run":
+def fit(data: Any, target: Any = None, **settings: Any) -> "Run":
     """Find the best model of the column `target` that the time allows.
 
     `data` is a path, a data frame or an array. The settings are the fields of `tabwright.Settings`;
     the commonest are `time_budget`, `metric`, `task` and `out`.
     """
     started = time.time()
-    checked = Settings.of(settings)
+    target, checked = completed(target, settings)
     run = fit_with(data, target, checked, started)
     if checked.verbose:
         from tabwright.summary import print_summary
@@ -30,24 +31,40 @@ def fit(data: Any, target: Any, **settings: Any) -> "Run":
     else:
         for message in run.record.warnings:
             warnings.warn(message, TabwrightWarning, stacklevel=2)
+    if not run.passed:
+        warnings.warn(run.gate_failure, TabwrightWarning, stacklevel=2)
     return run
+
+
+def completed(target: Any, given: dict[str, Any]) -> tuple[Any, Settings]:
+    """The target and the checked settings, with what a run `like` another inherits."""
+    if given.get("like") is not None:
+        from tabwright.precedent import inherited
+
+        target, given = inherited(target, given)
+    if target is None:
+        raise SettingsError("Name the column to predict, with --target or target=.")
+    return target, Settings.of(given)
 
 
 def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run":
     """A run whose clock began at `started`, a `time.time()`."""
     cores = usable_cores(settings.cores)
     with ExitStack() as stack:
-        executor = LocalExecutor(cores)
+        executor = _executor(settings, cores)
         stack.callback(executor.close)
 
         import pyarrow
         from threadpoolctl import threadpool_limits
 
+        from tabwright.data import read_table
         from tabwright.engine import Engine
+        from tabwright.gate import Gate
         from tabwright.intake import take_in
         from tabwright.progress import Progress
         from tabwright.reporting import Reporter
         from tabwright.run import claim_folder
+        from tabwright.tracking.tracker import Tracker
 
         stack.enter_context(threadpool_limits(1))
         stack.callback(pyarrow.set_cpu_count, pyarrow.cpu_count())
@@ -57,6 +74,23 @@ def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run
             if settings.out is None
             else claim_folder(settings.out, settings.overwrite or settings.resume)
         )
-        intake = take_in(data, target, settings)
+        if tracker := Tracker(settings) if settings.track else None:
+            stack.callback(tracker.close)
+        if is_named(data):  # the download is not charged to the budget
+            asked, data = time.time(), read_table(data, settings.read_options())
+            started += time.time() - asked
+        gate = Gate(settings)
+        intake = take_in(data, target, settings, gate.hold_back)
         engine, reporter = Engine(intake, settings, started, executor), Reporter(intake, settings)
-        return reporter.finish(engine.run(folder, [Progress()] if settings.verbose else []), folder)
+        observers = [observer for observer in (Progress() if settings.verbose else None, tracker) if observer]
+        run = reporter.finish(gate.judged(engine.run(folder, observers), folder), folder)
+        return tracker.deliver(run, folder) if tracker else run
+
+
+def _executor(settings: Settings, cores: int) -> Executor:
+    if settings.cluster is None:
+        return LocalExecutor(cores)
+    require_extra("dask")
+    from tabwright.search.cluster import ClusterExecutor
+
+    return ClusterExecutor(settings.cluster, settings.cores)

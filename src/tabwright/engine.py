@@ -19,10 +19,12 @@ from tabwright.data import profile
 from tabwright.intake import Intake, Labelled
 from tabwright.journal import Journal, Terms
 from tabwright.latency import Latency
+from tabwright.ledger import write_up
 from tabwright.model.blend import Blend, Part
 from tabwright.model.member import Member
 from tabwright.model.model import MODEL_FILE, Card, Model, prediction_frame
 from tabwright.posing import pose
+from tabwright.precedent import Precedent
 from tabwright.run import RECORD_FILE, Record, Run, open_run
 from tabwright.search.blending import BLENDS, Pool
 from tabwright.search.conclusion import Conclusion, conclude
@@ -62,6 +64,8 @@ class Engine:
         self._judge = pose(intake, settings, (seconds or np.inf) * executor.slots)
         self._latency = Latency(settings.max_latency, intake)
         self._blend = settings.blend or self._recipe.blend
+        self._precedent = None if settings.like is None else Precedent.of(settings.like)
+        self._weigh = self._precedent.weigh if self._precedent else BLENDS[self._blend]
         self._terms = Terms(
             intake.training.fingerprint, self._judge.problem.validation.description, settings.describe()
         )
@@ -82,7 +86,8 @@ class Engine:
         if folder:
             (folder / RECORD_FILE).unlink(missing_ok=True)
             model.save(folder / MODEL_FILE)
-        run = Run(model, self._record(search, conclusion, model), _out_of_fold(intake, conclusion))
+        record, ledger = self._record(search, conclusion, model), write_up(intake.training, intake.test)
+        run = Run(model, record, _out_of_fold(intake, conclusion), ledger=ledger)
         if folder and journal:
             run.write_record(folder)
             if not search.interrupted:
@@ -113,12 +118,12 @@ class Engine:
             limits = self._limits = Limits(
                 limits.started - spent, limits.seconds, limits.trials, limits.early_stopping
             )
-        strategy = strategy_for(self._recipe, self._settings, judge, self._pool)
+        strategy = self._precedent or strategy_for(self._recipe, self._settings, judge, self._pool)
         search = Search(
             judge,
             strategy,
             self._pool,
-            BLENDS[self._blend],
+            self._weigh,
             self._latency.reserve(limits),
             self._executor,
             observers,
@@ -144,7 +149,7 @@ class Engine:
     def _finish(self, search: Search, card: Card) -> tuple[Conclusion, Model]:
         intake, problem, tuned = self._intake, self._judge.problem, self._blend == "greedy"
         decide = tuned and self._settings.threshold is None
-        finish = partial(conclude, weigh=BLENDS[self._blend], calibrate=tuned, decide=decide)
+        finish = partial(conclude, weigh=self._weigh, calibrate=tuned, decide=decide)
         conclusion = finish(self._pool(search.trials))
         entries = [entry for entry, _ in conclusion.parts]
         wanted = [entry for entry in entries if entry.refit or not problem.validation.complete]

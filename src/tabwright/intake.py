@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,7 +55,10 @@ class Intake:
     notes: tuple[str, ...]
 
 
-def take_in(data: Any, target_name: Any, settings: Settings) -> Intake:
+HoldBack = Callable[[Table, Target, Labelled, float], np.ndarray]  # gives a mask of the rows to test on
+
+
+def take_in(data: Any, target_name: Any, settings: Settings, hold_back: HoldBack | None = None) -> Intake:
     table = read_table(data, settings.read_options())
     target, truth, keep = read_target(table, target_name, settings.task or implied_task(settings.metric))
     if not settings.task and implied_task(settings.metric):
@@ -71,7 +75,8 @@ def take_in(data: Any, target_name: Any, settings: Settings) -> Intake:
     test = None
     share = RECIPES[settings.recipe].test_share if settings.test_share is None else settings.test_share
     if share:
-        held = _held_back(labelled, share, settings.random_state)
+        seed = settings.random_state
+        held = hold_back(table, target, labelled, share) if hold_back else held_back(labelled, share, seed)
         labelled, test = labelled.take(np.flatnonzero(~held)), labelled.take(np.flatnonzero(held))
     if settings.validation is not None:
         other = read_table(settings.validation, settings.read_options())
@@ -128,7 +133,7 @@ def _weights(table: Table, name: Any) -> np.ndarray:
     return weights
 
 
-def _held_back(labelled: Labelled, share: float, seed: int) -> np.ndarray:
+def held_back(labelled: Labelled, share: float, seed: int) -> np.ndarray:
     """The newest rows if there is a time; otherwise whole groups, or an even sample over the target."""
     count = min(100, len(labelled.truth))
     blocks = labelled.divider.deal(count, [seed, 1 << 20])

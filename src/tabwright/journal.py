@@ -15,7 +15,10 @@ from tabwright.search.trials import Trial
 
 JOURNAL_FOLDER = "journal"
 TERMS_FILE = "terms.zip"
-MAY_CHANGE = ("out", "overwrite", "resume", "verbose", "cores", "report", "subgroups", "intended_use")
+MAY_CHANGE = (
+    *("out", "overwrite", "resume", "verbose", "cores", "cluster"),
+    *("report", "subgroups", "intended_use", "track", "experiment", "floor"),
+)
 
 
 class Terms(Plain, frozen=True):

@@ -1,5 +1,6 @@
 """The cores and memory that this process may use, which in a container are less than the host's."""
 
+import os
 from pathlib import Path
 
 CGROUP = Path("/sys/fs/cgroup")
@@ -22,3 +23,7 @@ def free_memory() -> float:
         if file.is_file() and (limit := file.read_text().strip()).isdigit():
             free = min(free, int(limit) - own)
     return free
+
+
+def cache_folder(*parts: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tabwright", *parts)

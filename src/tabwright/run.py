@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,6 +16,7 @@ from tabwright.data import atomic_path, write_table
 from tabwright.errors import ModelFileError, SettingsError
 from tabwright.insight.findings import Findings, Inquiry, read_findings, warn_of_no_report
 from tabwright.journal import JOURNAL_FOLDER
+from tabwright.ledger import LEDGER_FILE, read_ledger
 from tabwright.model.model import MODEL_FILE, Model, load
 from tabwright.plain import Plain
 from tabwright.report.report import Report
@@ -25,6 +26,30 @@ from tabwright.search.trials import Trial
 FORMAT = 1
 RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE = "run.json", "leaderboard.csv", "predictions.parquet"
 REPORT_FILE, FINDINGS_FILE = "report.html", "findings.json"
+RUN_FILES = (
+    MODEL_FILE,
+    RECORD_FILE,
+    LEADERBOARD_FILE,
+    PREDICTIONS_FILE,
+    LEDGER_FILE,
+    REPORT_FILE,
+    FINDINGS_FILE,
+)
+
+
+class Check(Plain, frozen=True):
+    """One condition of the gate."""
+
+    name: str
+    passed: bool
+    finding: str
+
+
+class Tracked(NamedTuple):
+    """Where MLflow has the run."""
+
+    link: str
+    model: str  # the address that `mlflow models serve` takes
 
 
 class Record(Plain, frozen=True):
@@ -45,6 +70,7 @@ class Record(Plain, frozen=True):
     busy_share: float  # of the workers' time, spent fitting
     started: str
     versions: dict[str, str]
+    gate: tuple[Check, ...] = ()
     format: int = FORMAT
 
 
@@ -55,6 +81,8 @@ class Run:
     oof: pd.DataFrame
     """Out-of-fold `truth`, `prediction` and `p_<class>`, indexed by position in the table."""
     inquiry: Inquiry = field(default_factory=Inquiry)
+    ledger: pd.DataFrame | None = None  # checksums of the rows, for a later run's gate
+    tracked: Tracked | None = None
 
     @property
     def estimate(self) -> Estimate:
@@ -69,6 +97,16 @@ class Run:
     def interval(self) -> tuple[float, float]:
         """The score's 95% confidence interval."""
         return _number(self.estimate.low), _number(self.estimate.high)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the model met the floor and matched the champion, as far as those were given."""
+        return all(check.passed for check in self.record.gate)
+
+    @property
+    def gate_failure(self) -> str:
+        failed = "; ".join(check.finding for check in self.record.gate if not check.passed)
+        return failed and f"The gate failed: {failed}."
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -106,6 +144,8 @@ class Run:
             (folder / earlier).unlink(missing_ok=True)
         write_table(self.leaderboard, folder / LEADERBOARD_FILE)
         write_table(self.oof.reset_index(), folder / PREDICTIONS_FILE)
+        if self.ledger is not None:
+            write_table(self.ledger, folder / LEDGER_FILE)
         with atomic_path(folder / RECORD_FILE) as path:
             path.write_bytes(msgspec.json.format(msgspec.json.encode(self.record), indent=1))
 
@@ -158,15 +198,7 @@ def _number(value: float | None) -> float:
 def claim_folder(folder: str | os.PathLike[str], overwrite: bool) -> Path:
     """Refuse a folder that is taken or cannot be written, before the search and not after."""
     path = Path(folder).expanduser()
-    names = (
-        MODEL_FILE,
-        RECORD_FILE,
-        LEADERBOARD_FILE,
-        PREDICTIONS_FILE,
-        JOURNAL_FOLDER,
-        REPORT_FILE,
-        FINDINGS_FILE,
-    )
+    names = (*RUN_FILES, JOURNAL_FOLDER)
     if not overwrite and (found := [name for name in names if (path / name).exists()]):
         raise SettingsError(
             f"{folder} holds an earlier run's {found[0]}. Choose another folder, or resume or overwrite."
@@ -191,4 +223,4 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         raise ModelFileError(
             f"{folder} was written by a release newer than {__version__}: upgrade Tabwright."
         )
-    return Run(load(path), record, oof, Inquiry(read_findings(path / FINDINGS_FILE)))
+    return Run(load(path), record, oof, Inquiry(read_findings(path / FINDINGS_FILE)), read_ledger(path))

@@ -9,11 +9,13 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from tabwright.errors import SettingsError, suggestion
+from tabwright.redaction import redacted
 
 if TYPE_CHECKING:
     from tabwright.data import ReadOptions
 
 DEFAULT_SECONDS = 60.0
+DEFAULT_TEST_SHARE = 0.2  # where there is a gate
 RECIPES = ("auto", "classic", "networks")
 MAX_HERMITE_ORDER = 40  # the values of a higher one come near the largest 32-bit float
 ACTIVATIONS = ("relu", "tanh", *(f"hermite{order}" for order in range(1, MAX_HERMITE_ORDER + 1)))
@@ -43,7 +45,17 @@ def alternatives(help: str, kind: type, **each: Any) -> Any:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SearchSettings:
+class TrackSettings:
+    """Where results are logged. Nowhere, unless asked."""
+
+    track: bool | str | os.PathLike[str] | None = setting(
+        "Log to MLflow at this address. Alone, to MLFLOW_TRACKING_URI, or else to mlflow.db."
+    )
+    experiment: str | None = setting("The MLflow experiment. By default MLflow's own setting, or tabwright.")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SearchSettings(TrackSettings):
     """What to aim for and how to search: also the parameters of the estimators."""
 
     time_budget: float | None = setting(
@@ -76,6 +88,7 @@ class SearchSettings:
         bounds=(0, 1),
     )
     cores: int | None = setting("Cores to use. By default all that are available.", int, bounds=(1, 4096))
+    cluster: Any = setting("Run the trials on the Dask scheduler at this address.")
     random_state: int = setting("Seeds the folds and the search.", int, default=0, bounds=(0, 2**32 - 1))
     verbose: bool = setting("Show progress and a summary.", bool, default=False)
 
@@ -162,6 +175,17 @@ class ValidationSettings:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class GateSettings:
+    """What an earlier run hands down, and what the new model must match."""
+
+    like: Any = setting("An earlier run's folder: fit its blend again, with its settings and no search.")
+    floor: float | None = setting(
+        "The worst held-back score that passes the gate.", float, bounds=(-1e15, 1e15)
+    )
+    champion: Any = setting("An earlier run's folder: fail the gate if worse than its model beyond noise.")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class OutputSettings:
     """Where the run goes."""
 
@@ -181,7 +205,13 @@ class ReportSettings:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Settings(
-    ReportSettings, OutputSettings, ReadSettings, ValidationSettings, ColumnSettings, SearchSettings
+    ReportSettings,
+    OutputSettings,
+    GateSettings,
+    ReadSettings,
+    ValidationSettings,
+    ColumnSettings,
+    SearchSettings,
 ):
     """All settings of a run, checked."""
 
@@ -202,6 +232,8 @@ class Settings(
                 item.name,
                 fallback if value is None else _checked(item.name, item.metadata["about"], value),
             )
+        if self.floor is not None or self.champion is not None:
+            self.test_share = self.test_share or DEFAULT_TEST_SHARE
         if self.validation is not None and self.fold_column is not None:
             raise SettingsError("Give either a validation table or a fold column, not both.")
         if self.recipe != "networks" and (given := self.given(NETWORKS)):
@@ -263,10 +295,10 @@ def _checked_alternatives(name: str, about: About, given: Any) -> list[Any]:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or type(value) in (bool, int, float, str):
+    if value is None or type(value) in (bool, int, float):
         return value
     if isinstance(value, os.PathLike | Real | str):
-        return str(value)
+        return redacted(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple) and len(value) <= 100:

@@ -40,6 +40,11 @@ def _lines(run: Run) -> list[tuple[str, str]]:
             ("Left out", ", ".join(ignored[:5]) + f" and {len(ignored) - 5} more" * (len(ignored) > 5))
         )
     lines += [("Warning", warning) for warning in record.warnings]
+    lines += [("Gate", f"{'passed' if check.passed else 'FAILED'}: {check.finding}") for check in record.gate]
+    if run.tracked:
+        lines.append(
+            ("Tracked", run.tracked.link + f"; the model is {run.tracked.model}" * bool(run.tracked.model))
+        )
     if out := record.settings["out"]:
         lines.append(("Saved in", out))
         if (page := Path(out, REPORT_FILE)).expanduser().exists():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tabwright.bench.frameworks import Framework
 from tabwright.errors import TabwrightError
+from tabwright.machine import cache_folder
 
 _WORKER_NEEDS = ("pandas", "pyarrow")
 
@@ -17,8 +18,7 @@ class InstallError(TabwrightError):
 
 
 def environments_folder() -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(cache) / "tabwright" / "environments"
+    return cache_folder("environments")
 
 
 def interpreter(framework: Framework) -> Path:

@@ -32,9 +32,12 @@ class Constraint(NamedTuple):
         return cls(float(match[1]) * _SECONDS[match[2]], int(match[3])) if match else None
 
 
-def usable_constraint(seconds: str | float, cores: int | None) -> Constraint:
-    """A constraint that this machine can keep; without a number of cores, all of them."""
-    available = len(available_cores())
+def usable_constraint(seconds: str | float, cores: int | None, remote: bool = False) -> Constraint:
+    """A constraint that this machine can keep; without a number of cores, all of them.
+
+    A remote job's cores are checked by its worker, and are one unless stated.
+    """
+    available = (cores or 1) if remote else len(available_cores())
     if cores is not None and cores > available:
         raise SettingsError(f"A job cannot have {cores} cores: {available} are available.")
     with suppress(ValueError):

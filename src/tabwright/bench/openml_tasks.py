@@ -1,22 +1,16 @@
 """OpenML's tasks and suites, with their official folds."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from xml.parsers.expat import ExpatError
 
+import openml
 import pandas as pd
 
 from tabwright.bench.tasks import Split, Task
-from tabwright.errors import DataError, SettingsError, TabwrightError
-
-try:
-    import openml
-except ImportError as error:
-    raise TabwrightError("OpenML tasks need its client: pip install 'tabwright[openml]'") from error
+from tabwright.data.hubs.openml import fetching, frame_of
+from tabwright.errors import DataError, SettingsError
 
 
 def openml_tasks(source: str) -> list[Task]:
@@ -26,7 +20,7 @@ def openml_tasks(source: str) -> list[Task]:
         raise SettingsError(
             f"An OpenML source is openml/t/TASK or openml/s/SUITE with a number, not {source!r}."
         )
-    with _fetching(source):
+    with fetching(source):
         ids = [match[2]] if match[1] == "t" else openml.study.get_suite(int(match[2])).tasks or []
         tasks = [_task(openml.tasks.get_task(int(task_id))) for task_id in ids]
     names = [task.name.lower() for task in tasks]
@@ -57,22 +51,12 @@ def _task(remote: Any) -> Task:
 
 
 def _read(remote: Any) -> pd.DataFrame:
-    with _fetching(f"openml/t/{remote.task_id}"):
+    with fetching(f"openml/t/{remote.task_id}"):
         remote.download_split()
-        frame = remote.get_dataset().get_data()[0]
-    sparse = [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.SparseDtype)]
-    return frame.assign(**{name: frame[name].sparse.to_dense() for name in sparse}).reset_index(drop=True)
+        return frame_of(remote.get_dataset())
 
 
 def _official_split(remote: Any, frame: pd.DataFrame, target: str, task: str, fold: int) -> Split:
     """The frame keeps its row numbers, though rows without a target are gone."""
     train, test = (pd.Index(rows) for rows in remote.get_train_test_split_indices(fold=fold))
     return frame.loc[train[train.isin(frame.index)]], frame.loc[test[test.isin(frame.index)]]
-
-
-@contextmanager
-def _fetching(source: str) -> Iterator[None]:
-    try:
-        yield
-    except (openml.exceptions.PyOpenMLError, OSError, ExpatError, NotImplementedError) as error:
-        raise DataError(f"Cannot fetch {source}: {error}") from error

@@ -1,6 +1,6 @@
-"""Work through a list of jobs, one at a time, recording each as it ends."""
+"""Work through a list of jobs, recording each as it ends."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from tabwright.bench.environments import InstallError, interpreter
 from tabwright.bench.jobs import Job
+from tabwright.bench.remote import Spread
 from tabwright.bench.results import record, recorded_jobs
 
 Redo = Literal["none", "failed", "all"]
@@ -19,7 +20,7 @@ Redo = Literal["none", "failed", "all"]
 def run_jobs(
     jobs: Sequence[Job],
     results: Path,
-    execute: Callable[[Job], dict[str, Any]],
+    execute: Callable[[Job], dict[str, Any]] | Spread,
     *,
     redo: Redo = "none",
     console: Console | None = None,
@@ -32,10 +33,12 @@ def run_jobs(
     with console.status("Checking the tables"):
         for task in {job.task.name: job.task for job in pending}.values():
             task.load()
+    if isinstance(execute, Spread):  # whose workers install what they need
+        _work_through(pending, results, execute(pending), console, execute.executor.slots)
+        return
     refusals = _install(pending, console)
-    _work_through(
-        [job for job in pending if job.framework.adapter not in refusals], results, execute, console
-    )
+    ready = [job for job in pending if job.framework.adapter not in refusals]
+    _work_through(ready, results, ((job, execute(job)) for job in ready), console, 1)
     if refusals:
         raise InstallError("\n\n".join(refusals.values()))
 
@@ -64,7 +67,11 @@ def _install(jobs: Sequence[Job], console: Console) -> dict[Path, str]:
 
 
 def _work_through(
-    jobs: Sequence[Job], results: Path, execute: Callable[[Job], dict[str, Any]], console: Console
+    jobs: Sequence[Job],
+    results: Path,
+    rows: Iterator[tuple[Job, dict[str, Any]]],
+    console: Console,
+    slots: int,
 ) -> None:
     spent: dict[tuple[str, str], list[float]] = {}
     columns = (
@@ -74,19 +81,28 @@ def _work_through(
         TextColumn("{task.description}", markup=False),
     )
     with Progress(*columns, console=console, transient=True, refresh_per_second=1) as progress:
-        bar = progress.add_task("", total=len(jobs))
-        for done, job in enumerate(jobs):
-            name = f"{job.label} on {job.task.name}, fold {job.fold}, {job.constraint}"
-            progress.update(bar, completed=done, description=f"{name}; {_time_left(jobs[done:], spent)}")
-            row = execute(job)
+        bar, waiting = progress.add_task("", total=len(jobs)), list(jobs)
+
+        def time_left() -> str:
+            return f"{timedelta(seconds=round(seconds_left(waiting, spent) / slots))} left"
+
+        def show_next() -> None:
+            if waiting:
+                progress.update(bar, description=f"{_name(waiting[0])}; {time_left()}")
+
+        show_next()
+        for done, (job, row) in enumerate(rows, 1):
+            waiting.remove(job)
             record(results, row)
             spent.setdefault((job.label, str(job.constraint)), []).append(row["duration"])
-            line = f"{done + 1}/{len(jobs)} {name}: {_summary(row)}; {_time_left(jobs[done + 1 :], spent)}"
+            line = f"{done}/{len(jobs)} {_name(job)}: {_summary(row)}; {time_left()}"
             console.print(line, markup=False, highlight=False, soft_wrap=True)
+            progress.advance(bar)
+            show_next()
 
 
-def _time_left(waiting: Sequence[Job], spent: dict[tuple[str, str], list[float]]) -> str:
-    return f"{timedelta(seconds=round(seconds_left(waiting, spent)))} left"
+def _name(job: Job) -> str:
+    return f"{job.label} on {job.task.name}, fold {job.fold}, {job.constraint}"
 
 
 def _summary(row: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from tabwright.bench.results import read_csv
 from tabwright.bench.tasks import Task
 from tabwright.data import infer_schema, read_table
 from tabwright.errors import DataError, SettingsError, suggestion
+from tabwright.extras import is_named, require_extra
 
 _BUILT_IN = {
     "breast_cancer": "binary",
@@ -34,6 +35,7 @@ def _read_source(source: str) -> list[Task]:
     if source == "builtin":
         return built_in_tasks()
     if source.startswith("openml/"):
+        require_extra("openml")
         from tabwright.bench.openml_tasks import openml_tasks
 
         return openml_tasks(source)
@@ -66,6 +68,8 @@ def manifest_tasks(path: Path) -> list[Task]:
 
 def _read_listed(manifest: Path, name: str, path: str | None) -> pd.DataFrame:
     """Without a path, the table is the file beside the manifest that is named after the task."""
+    if path and is_named(path):
+        return _read_frame(path)
     folder = manifest.parent
     files = [folder / path] if path else sorted(folder.glob(f"{glob.escape(name)}.*"))
     if len(files) != 1:
@@ -76,7 +80,7 @@ def _read_listed(manifest: Path, name: str, path: str | None) -> pd.DataFrame:
     return _read_frame(files[0])
 
 
-def _read_frame(path: Path) -> pd.DataFrame:
+def _read_frame(path: Path | str) -> pd.DataFrame:
     """The file's own types; where it has none, numbers as numbers and the rest as written."""
     table = read_table(path)
     frame = table.select(table.names)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from tabwright import __version__
-from tabwright.cli import bench, fit, predict, profile, study
+from tabwright.cli import bench, datasets, fit, init, predict, profile, study
 from tabwright.errors import TabwrightError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command()(predict.evaluate)
 app.command()(predict.explain)
 app.command()(profile.profile)
 app.command()(study.study)
+app.command()(init.init)
+app.add_typer(datasets.app, name="datasets")
 app.add_typer(bench.app, name="bench")
 
 
@@ -44,9 +46,15 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
+def with_bare_track(words: list[str]) -> list[str]:
+    """Typer has no flag whose value may be left out."""
+    pairs = zip(words, [*words[1:], "-"], strict=False)
+    return [f"{word}=true" if word == "--track" and after.startswith("-") else word for word, after in pairs]
+
+
 def main() -> None:
     warnings.showwarning = _show_warning
     try:
-        app(prog_name="tabwright")
+        app(with_bare_track(sys.argv[1:]), prog_name="tabwright")
     except TabwrightError as error:
         sys.exit(f"Error: {error}")

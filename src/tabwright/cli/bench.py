@@ -2,6 +2,7 @@
 
 import json
 import signal
+from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -58,18 +59,20 @@ def run(
         Option(file_okay=False, help="Folder for logs and predictions.", show_default="beside --out"),
     ] = None,
     redo: Annotated[Redo, Option(help="Which recorded jobs to run again.")] = Redo.none,
+    cluster: Annotated[str | None, Option(help="Run the jobs on the Dask scheduler at this address.")] = None,
 ) -> None:
     """Run frameworks x tasks x folds x budgets. The same command resumes an interrupted run."""
     from tabwright.bench.execute import execute
     from tabwright.bench.frameworks import find_frameworks
     from tabwright.bench.jobs import plan_jobs, usable_constraint
+    from tabwright.bench.remote import spread_over
     from tabwright.bench.runner import run_jobs
     from tabwright.bench.suites import find_tasks
 
     jobs = plan_jobs(
         [framework for name in _listed(frameworks) for framework in find_frameworks(name)],
         find_tasks(source, _listed(tasks)),
-        [usable_constraint(seconds, cores) for seconds in _listed(time)],
+        [usable_constraint(seconds, cores, remote=bool(cluster)) for seconds in _listed(time)],
         folds=folds,
         stopping=_SWITCHES[early_stopping],
         settings=dict(map(_setting, settings or [])),
@@ -80,7 +83,9 @@ def run(
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    run_jobs(jobs, out, partial(execute, work=work or out.with_name(f"{out.stem}-jobs")), redo=redo.value)
+    work = work or out.with_name(f"{out.stem}-jobs")
+    with spread_over(cluster, work) if cluster else nullcontext(partial(execute, work=work)) as run_job:
+        run_jobs(jobs, out, run_job, redo=redo.value)
 
 
 @app.command()

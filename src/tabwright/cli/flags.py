@@ -12,25 +12,30 @@ from tabwright.errors import SettingsError
 from tabwright.settings import About
 
 Command = Callable[..., None]
-Data = Annotated[
-    str,
-    typer.Argument(metavar="DATA", help="A CSV, Excel, Parquet or JSON Lines file, or - for standard input."),
-]
+DATA_HELP = (
+    "A CSV, Excel, Parquet or JSON Lines file, kaggle:OWNER/DATASET, openml:ID, or - for standard input."
+)
+Data = Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a run's folder.")]
 
 
 def with_flags(*groups: type, **defaults: Any) -> Callable[[Command], Command]:
-    """Give a command a flag for each setting of the groups. It gets those that were given, as `settings`."""
-    flagged = [(group.__name__.removesuffix("Settings"), item) for group in groups for item in fields(group)]
+    """Give a command a flag for each setting of the groups. It gets those that were given, as `settings`.
+
+    `defaults` are the command's own, for its help to show.
+    """
+    flagged = [
+        (group.__name__.removesuffix("Settings"), item)
+        for group in groups
+        for item in fields(group)
+        if item.name in inspect.get_annotations(group)  # and not inherited
+    ]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def wrapper(**values: Any) -> None:
             given = {item.name: _parsed(item, values.pop(item.name)) for _, item in flagged}
-            command(
-                **values,
-                settings=defaults | {name: value for name, value in given.items() if value is not None},
-            )
+            command(**values, settings={name: value for name, value in given.items() if value is not None})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
         parameters = [

@@ -8,7 +8,7 @@ import typer
 
 from tabwright.cli.flags import Data, ModelPath, with_flags
 from tabwright.errors import SettingsError
-from tabwright.settings import ReadSettings
+from tabwright.settings import ReadSettings, TrackSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +74,7 @@ def explain(
     )
 
 
-@with_flags(ReadSettings)
+@with_flags(ReadSettings, TrackSettings)
 def evaluate(
     model: ModelPath,
     data: Data,
@@ -89,14 +89,20 @@ def evaluate(
     settings: dict[str, Any],
 ) -> None:
     """Score a model on a labelled table, beside a constant prediction."""
+    from tabwright.cli.monitor import show_and_log
     from tabwright.cli.tables import print_table
     from tabwright.data import read_table
     from tabwright.evaluation import Evaluation
+    from tabwright.monitoring import has_labels
 
     _spare_inputs(out, data, model)
     if out and Path(out).suffix.lower() not in (".html", ".htm"):
         raise SettingsError(f"--out {out} should end in .html: the report is a web page.")
+    tracking = TrackSettings(track=settings.pop("track", None), experiment=settings.pop("experiment", None))
     loaded, table = _load(model, threshold), read_table(data, ReadSettings(**settings).read_options())
+    if tracking.track and not (out or has_labels(loaded, table)):
+        show_and_log(loaded, table, None, tracking)
+        return
     evaluation = Evaluation(loaded, table, metric or (), weight)
     scores, report = evaluation.scores, evaluation.report(subgroup or ()) if out or subgroup else None
     print_table(scores.reset_index())
@@ -109,6 +115,8 @@ def evaluate(
     if report and out:
         report.save(out)
     print(f"The report is {out}" if out else "For errors, curves and importances, add --out evaluation.html")
+    if tracking.track:
+        show_and_log(loaded, table, scores, tracking)
 
 
 def _spare_inputs(out: str | None, *inputs: str | None) -> None:

@@ -10,7 +10,7 @@ from tabwright.data.cells import factorize
 from tabwright.data.infer import sample_rows
 from tabwright.data.labels import listing
 from tabwright.data.leaks import LeakJudge
-from tabwright.data.rows import Rows
+from tabwright.data.rows import Rows, row_hashes
 from tabwright.data.schema import Column, Kind, Schema
 from tabwright.data.table import Table
 from tabwright.data.target import Target
@@ -69,7 +69,7 @@ def profile(
     width = max(len(schema.columns), 1)
     chosen = sample_rows(len(rows), int(np.clip(SAMPLE_CELLS // width, 100, SAMPLE_ROWS)))
     chosen = np.random.default_rng(0).permutation(chosen)
-    values = _column_values(schema, rows.take(chosen))
+    values = column_values(schema, rows.take(chosen))
     leaking = set() if target is None or y is None else _find_leaks(schema, values, target, y[chosen])
     columns = tuple(_describe(c, values.get(c.name), c.name in leaking) for c in schema.columns)
     checked = min(len(rows), max(_DUPLICATE_CELLS // (width + 20), 1))
@@ -92,7 +92,7 @@ def _warnings(found: Profile, origin: str) -> Iterator[str]:
         yield f"{share:.0%} of the rows repeat another row. Copies in different folds flatter the score."
 
 
-def _column_values(schema: Schema, rows: Rows) -> dict[str, np.ndarray]:
+def column_values(schema: Schema, rows: Rows) -> dict[str, np.ndarray]:
     """Every column in use as floats, with NaN for a gap; levels and texts are numbered."""
     values = {column.name: rows.numbers[:, i] for i, column in enumerate(schema.of_kind("number"))}
     values |= {column.name: rows.dates[:, i] for i, column in enumerate(schema.of_kind("date"))}
@@ -132,19 +132,8 @@ def _find_leaks(schema: Schema, values: dict[str, np.ndarray], target: Target, y
 
 
 def _count_duplicates(rows: Rows, count: int) -> int:
-    columns = [
-        *rows.numbers[:count].T.view(np.uint32),
-        *rows.codes[:count].T,
-        *rows.dates[:count].T.view(np.uint64),
-        *(factorize(text[:count])[0] for text in rows.texts),
-    ]
-    hashes = np.zeros(count, np.uint64)
-    for column in columns:
-        hashes += column.astype(np.uint64)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(32)
-    hashes.sort()
-    return int(np.count_nonzero(hashes[1:] == hashes[:-1])) if columns else 0
+    hashes = np.sort(row_hashes(rows, count=count))
+    return int(np.count_nonzero(hashes[1:] == hashes[:-1])) if hashes.any() else 0
 
 
 def _should_be_distinct(columns: tuple[ColumnProfile, ...], rows: int) -> bool:

@@ -1,10 +1,12 @@
 """A table as the arrays that models are fitted on and predict from."""
 
+import itertools
 import zlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,3 +45,17 @@ def fingerprint(rows: Rows, y: np.ndarray | None = None) -> str:
         )
         text_sum = zlib.crc32(joined[0].as_buffer(), text_sum)
     return f"{len(rows):x}-" + "".join(f"{checksum:08x}" for checksum in (*sums, text_sum))
+
+
+def row_hashes(rows: Rows, y: np.ndarray | None = None, count: int | None = None) -> np.ndarray:
+    """For each of the first `count` rows, 64 bits that are equal for equal rows under one schema."""
+    columns = [*rows.numbers.T, *rows.codes.T, *rows.dates.T, *([] if y is None else [y])]
+    texts = (pd.util.hash_array(text[:count].to_numpy(zero_copy_only=False)) for text in rows.texts)
+    hashes = np.zeros(len(rows.numbers[:count]), np.uint64)
+    for column in itertools.chain((column[:count] for column in columns), texts):
+        if column.dtype.kind == "f":  # zero and NaN each have several spellings in bits
+            column = np.where(np.isnan(column), np.nan, column + 0).view(f"u{column.itemsize}")
+        hashes += column.astype(np.uint64)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+    return hashes

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from tabwright.data import hubs
 from tabwright.data.delimited import read_delimited
 from tabwright.data.excel import is_workbook, read_excel
 from tabwright.data.frames import from_memory
@@ -24,6 +25,7 @@ from tabwright.data.spelling import Habits
 from tabwright.data.streams import open_text, signature, spooled
 from tabwright.data.table import Table
 from tabwright.errors import DataError, suggestion
+from tabwright.extras import is_named
 
 _DAMAGE = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -72,6 +74,8 @@ def _local_file(name: str) -> Iterator[Path]:
     if name == "-":
         with _copy_of(sys.stdin.buffer) as copy:
             yield copy
+    elif is_named(name):
+        yield hubs.fetch(name)
     elif path.is_file():
         yield path
     elif path.is_dir():

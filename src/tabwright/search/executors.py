@@ -33,7 +33,13 @@ class TaskError(Exception):
     """A task raised, or its worker died. The message is the cause."""
 
 
+class ExecutorLost(Exception):
+    """No more tasks can be run. The message is the cause."""
+
+
 class Executor(Protocol):
+    """One whose workers are on other machines also has `slot_bytes`: the memory that is free for a slot."""
+
     slots: int  # tasks that can run at once
 
     def share(self, shared: Any) -> None:
@@ -59,6 +65,7 @@ class LocalExecutor:
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self._folder = tempfile.TemporaryDirectory(prefix="tabwright-", ignore_cleanup_errors=True)
+        self.shared_path = Path(self._folder.name, SHARED_FILE)
         self._workers = [_Worker(self._folder.name) for _ in range(slots)]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         for worker in self._workers:
@@ -69,7 +76,7 @@ class LocalExecutor:
     def share(self, shared: Any) -> None:
         import joblib
 
-        joblib.dump(shared, Path(self._folder.name, SHARED_FILE))
+        joblib.dump(shared, self.shared_path)
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
         worker = self._idle.get()
@@ -98,6 +105,16 @@ class LocalExecutor:
         self._folder.cleanup()
 
 
+def child_environment() -> dict[str, str]:
+    """For a single-threaded interpreter that imports what this one does."""
+    return os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
+
+
+def call_pickled(task: bytes, shared: Any) -> bytes:
+    """A task whose carriers need not import what it and its result are made of."""
+    return pickle.dumps(pickle.loads(task)(shared), pickle.HIGHEST_PROTOCOL)
+
+
 class _Worker:
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -109,7 +126,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+            env=child_environment(),
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
 
@@ -134,6 +151,17 @@ class _Worker:
             self._process = self._start()
 
     def kill(self) -> None:
+        """With what its task has started, as a benchmark's job starts a framework."""
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            family = (
+                psutil.Process(self._process.pid).children(recursive=True)
+                if self._process.poll() is None
+                else []
+            )
+            for process in family:
+                process.kill()
         self._process.kill()
         self._process.wait()
 

@@ -101,6 +101,9 @@ class Judge:
             "fold_scores": tuple(_defined(self.score(outputs, rows)) for rows in folds),
             "fold_losses": tuple(self._loss(outputs[rows], rows) for rows in folds),
             "stage": float(stages[best]),
+            "stage_losses": tuple(
+                zip(map(float, stages), (losses @ self.weights / self.weights.sum()).tolist(), strict=True)
+            ),
             "nanoseconds": float(np.mean([member.nanoseconds for member in members])),
             "size": size_of(members[0]),
             "curves": {name: list(map(_defined, curve)) for name, curve in fits[0].curves.items()},

@@ -21,11 +21,21 @@ REFIT = 1.4  # a refit's time, in folds
 
 
 class Planner:
-    def __init__(self, shape: Shape, folds: int, slots: int, seconds: float, trials: int | None) -> None:
+    def __init__(
+        self,
+        shape: Shape,
+        folds: int,
+        slots: int,
+        seconds: float,
+        trials: int | None,
+        slot_bytes: float | None = None,
+    ) -> None:
         self._shape, self._folds, self._slots = shape, folds, slots
         self._core_seconds = seconds * slots
         self._largest_share = min(LARGEST_SHARE, 1 / (trials or 1))
-        self._most_rows = int((0.8 * free_memory() / slots - PROCESS_BYTES / 2) // shape.row_bytes)
+        self._most_rows = int(
+            (0.8 * (slot_bytes or free_memory() / slots) - PROCESS_BYTES / 2) // shape.row_bytes
+        )
         self._errors: dict[str, list[float]] = defaultdict(list)  # log of measured over modelled time
 
     def attempt(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tabwright.model.member import Member
 from tabwright.search.blending import Entry, Pool, Weigh
 from tabwright.search.events import Limits, Observer
-from tabwright.search.executors import Executor
+from tabwright.search.executors import Executor, ExecutorLost
 from tabwright.search.judge import Judge
 from tabwright.search.planner import Planner
 from tabwright.search.scheduler import Attempt, Scheduler
@@ -41,7 +41,12 @@ class Search:
         self._limits, self._observers = limits, observers
         self._folds = len(judge.problem.validation.folds)
         self._planner = Planner(
-            judge.problem.shape, self._folds, executor.slots, limits.end - time.time(), limits.trials
+            judge.problem.shape,
+            self._folds,
+            executor.slots,
+            limits.end - time.time(),
+            limits.trials,
+            getattr(executor, "slot_bytes", None),
         )
         self._stopper = Stopper(judge.weights)
         self._proposals: Iterator[int] = itertools.count()
@@ -66,8 +71,8 @@ class Search:
             ):
                 self._record(attempt)
                 self._review()
-        except KeyboardInterrupt:
-            self.reason, self.interrupted = "it was interrupted", True
+        except (KeyboardInterrupt, ExecutorLost) as error:
+            self.reason, self.interrupted = str(error) or "it was interrupted", True
             for attempt in self.scheduler.stop("the run was interrupted"):
                 self._record(attempt)
         self.trials.sort(key=lambda trial: trial.number)
@@ -93,7 +98,7 @@ class Search:
                 if attempt.status == "ok":
                     fitted = attempt.results[None].fitted
                     members[attempt.number] = fitted.member(max(fitted.outputs))
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, ExecutorLost):
             self.interrupted = True
         return members
 

@@ -60,6 +60,7 @@ class Trial(Plain, frozen=True):
     fold_scores: tuple[float | None, ...] = ()
     fold_losses: tuple[float, ...] = ()  # the smooth loss
     stage: float | None = None
+    stage_losses: tuple[tuple[float, float], ...] = ()  # the out-of-fold loss at each stage
     cut: bool = False  # whether a deadline shortened its training
     nanoseconds: float = 0.0  # the modelled cost of predicting a row with one member
     size: int = 0  # bytes of one member
