@@ -96,9 +96,7 @@ def trees():
             lambda booster=booster, floats=floats: booster.predict(floats, num_threads=1), 3
         )
         ours = best_seconds(lambda forest=forest: forest(binner(new)))
-        print(
-            f"{leaves} leaves: LightGBM {theirs * 1e3:.0f} ms, ours {ours * 1e3:.1f} ms, {theirs / ours:.0f} times"
-        )
+        print(f"{leaves} leaves: LightGBM {theirs:.3f} s, ours {ours:.4f} s, {theirs / ours:.0f} times")
 
 
 def peak_memory(function):
@@ -151,10 +149,11 @@ def scaling():
             seconds, peak = peak_memory(
                 lambda command=command: best_seconds(lambda: subprocess.run(command, check=True), 2)
             )
+            peak -= psutil.Process().memory_full_info().pss
             print(
                 f"{rows:,} rows: to typed arrays {best_seconds(read, 3):.3f} s, "
                 f"pandas.read_csv {best_seconds(lambda path=path: pd.read_csv(path), 3):.3f} s; the command "
-                f"`predict` {seconds:.2f} s and {(peak - psutil.Process().memory_full_info().pss) / 1e6:.0f} MB"
+                f"`predict` {seconds:.2f} s and {peak / 1e6:.0f} MB"
             )
 
 

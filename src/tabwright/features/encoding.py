@@ -130,7 +130,7 @@ class Batch:
     @cached_property
     def _flags(self) -> list[np.ndarray]:
         columns, bins = self.encoding.flags.T
-        return [self.bins.T[columns].T == bins.astype(np.uint8)] if len(columns) else []
+        return [bins.astype(np.uint8) == self.bins.T[columns].T] if len(columns) else []
 
     @cached_property
     def keys(self) -> np.ndarray:

@@ -135,7 +135,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
         "max_cat_to_onehot": 8,
         "max_cat_threshold": 16,
         "metric": "none",
-        "force_col_wise": True,
+        "force_col_wise" if lesson.batch.encoding.bins_width > 100 else "force_row_wise": True,
         "num_threads": 1,
         "seed": job.seed,
         "verbose": -1,
@@ -193,9 +193,12 @@ def cost(options: Options, shape: Shape) -> float:
     columns = min(shape.columns, 1000) + own
     bins = min(shape.bins * 1000 / max(shape.columns, 1000) + 255 * own, columns * options["bins"])
     leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
-    histograms = rows * (8 + 0.25 * columns * options["features"]) * math.log2(2 * leaves)
-    splits = leaves * (2000 + bins * options["features"] * (2 if options["random_splits"] else 5))
-    course = (6 + math.sqrt(rows / leaves) / 2) * (2 if options["random_splits"] else 1)
+    histograms = rows * (10 + 0.25 * columns * options["features"]) * math.log2(2 * leaves)
+    splits = 25_000 + leaves * (1500 + 0.5 * bins * options["features"])
+    # Rounds times rate until it stops, as fitted to recorded trials.
+    course = (
+        5 * rows**0.2 * leaves**-0.25 * (1.6 if options["random_splits"] else 1) * (1 if shape.classes else 2)
+    )
     trees = min(course / options["rate"] * shape.outputs, max(MAX_TREES, 200 * shape.outputs))
     return 1e-9 * (trees * (histograms + splits) + 40 * rows * columns) + (0.15 if own == 50 else 0.01)
 

@@ -82,7 +82,7 @@ def cost(options: Options, shape: Shape) -> float:
     options = {**DEFAULTS, **options}
     rows, columns = shape.rows_for(options), min(shape.columns + shape.categories, 1000)
     columns += 50 * (options["view"] == "derived")
-    return options["trees"] * (4e-4 + 4e-9 * rows * math.log2(rows + 1) * (1 + _features(options, columns)))
+    return options["trees"] * (4e-4 + 7e-9 * rows * math.log2(rows + 1) * (1 + _features(options, columns)))
 
 
 def shrink(options: Options, shape: Shape, share: float) -> Options | None:

@@ -69,7 +69,7 @@ def _category_means(fold: Fold, more_than: int) -> list[Learned]:
 def coded(fold: Fold) -> list[int]:
     """Number columns that act like codes: their values repeat, and neighbouring values differ in target.
 
-    Where the target is smooth in a column, the standardised gap between neighbours' means has a variance of one.
+    Where the target is smooth in a column, the standardised gaps between neighbours have a variance of one.
     """
     lesson, found = fold.lesson, []
     step = 1 + len(lesson.y) // CODED_ROWS
