@@ -79,6 +79,7 @@ class Engine:
         seen = profile(
             intake.table, intake.schema, intake.training.rows, intake.target, intake.training.truth
         )
+        ledger = write_up(intake.training, intake.test)
         search = self._search(earlier, [*observers, journal] if journal else observers)
         conclusion, model = self._finish(
             search, Card(self._settings.recipe, judge.metric.name, None, self._terms.fingerprint, seen)
@@ -86,7 +87,7 @@ class Engine:
         if folder:
             (folder / RECORD_FILE).unlink(missing_ok=True)
             model.save(folder / MODEL_FILE)
-        record, ledger = self._record(search, conclusion, model), write_up(intake.training, intake.test)
+        record = self._record(search, conclusion, model)
         run = Run(model, record, _out_of_fold(intake, conclusion), ledger=ledger)
         if folder and journal:
             run.write_record(folder)

@@ -67,7 +67,7 @@ def test_a_seed_gives_the_same_model_on_any_number_of_cores(tmp_path):
 def test_a_run_stops_early_once_nothing_is_left_to_gain():
     table = mixed().assign(y=lambda frame: frame.visits > 2)
     with pytest.warns(tabwright.TabwrightWarning, match="gives the target away"):
-        run = tabwright.fit(table, "y", time_budget=200, learners=["boosting"], metric="log_loss")
+        run = tabwright.fit(table, "y", time_budget=200, learners=["kernel_ridge"], metric="log_loss")
     assert run.record.reason == "the blend had stopped improving"
 
 

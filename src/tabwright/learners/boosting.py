@@ -76,7 +76,7 @@ def _boost(
             next_stage = math.ceil(rounds * STAGE_GROWTH)
             if len(outputs) > kept:
                 del outputs[min(stage for stage in outputs if stage != best_round)]
-            if loss < best_loss * (1 - 2e-4) or not best_round:
+            if loss < best_loss * (1 - 2e-4) - 1e-5 * len(fold.valid) or not best_round:
                 best_loss, best_round = loss, rounds
             elif rounds > 1.3 * best_round + 1 / rate:
                 return outputs, False

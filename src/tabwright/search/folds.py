@@ -100,6 +100,11 @@ class Validation:
     def repeatable(self) -> bool:
         return self.complete and not self.given
 
+    @cached_property
+    def growth(self) -> float:
+        """All rows, over those that a typical fold trains on."""
+        return len(self.blocks) / len(self.fold((len(self.folds) - 1) // 2)[0])
+
     def fold(self, number: int, shuffle: int = 0) -> Crossing:
         return self.divider.crossing(self.dealing(shuffle), self.folds[number])
 

@@ -17,7 +17,6 @@ LARGEST_SHARE = 0.35  # for one that is starved
 FIRST_SECONDS = 0.3  # for each fold of the first candidate, so that there is soon a model
 OVERRUN = 1.5  # of its planned time, at which a task is told to finish
 LEAST_ROWS = 200
-REFIT = 1.4  # a refit's time, in folds
 
 
 class Planner:
@@ -75,11 +74,12 @@ class Planner:
         return Attempt(number, candidate, folds, seconds, patience=3 * min(seconds, 10 * cost + 60) + 10)
 
     def refit(self, trial: Trial) -> Attempt:
-        patience = 20 * self.refit_seconds([trial]) + 60
+        patience = 50 * trial.fold_seconds + 60
         return Attempt(trial.number, trial.candidate, [None], math.inf, patience, trial.stage)
 
-    def refit_seconds(self, trials: list[Trial]) -> float:
-        seconds = [REFIT * trial.fold_seconds + 0.05 for trial in trials]
+    def refit_seconds(self, trials: list[Trial], growth: float) -> float:
+        """For refits on `growth` times the rows of a typical fold."""
+        seconds = [growth**1.5 * trial.fold_seconds + 0.05 for trial in trials]
         return max([sum(seconds) / self._slots, *seconds])
 
     def learn(self, trial: Trial) -> None:

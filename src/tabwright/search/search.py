@@ -1,7 +1,6 @@
 """The search: ask the strategy, size the candidate, run it, judge it, and know when to stop."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -39,10 +38,9 @@ class Search:
     ) -> None:
         self._judge, self._strategy, self._pool, self._weigh = judge, strategy, pool, weigh
         self._limits, self._observers = limits, observers
-        self._folds = len(judge.problem.validation.folds)
         self._planner = Planner(
             judge.problem.shape,
-            self._folds,
+            len(judge.problem.validation.folds),
             executor.slots,
             limits.end - time.time(),
             limits.trials,
@@ -81,7 +79,7 @@ class Search:
         """Members fitted on all rows, by trial number, for as many entries as the time allows."""
         end = self._limits.end - margin
         waiting = sorted((entry.trial for entry in entries), key=lambda trial: trial.fold_seconds)
-        members = {}
+        members, needed = {}, {trial.number: trial.fold_seconds for trial in waiting}
 
         def propose() -> Attempt | None:
             while waiting:
@@ -91,13 +89,11 @@ class Search:
             return None
 
         try:
-            # A refit that is cut short is of no use, so its only deadline is the one at which it is killed.
-            for attempt in (
-                [] if self.interrupted else self.scheduler.run(propose, lambda: math.inf, lambda: end)
-            ):
-                if attempt.status == "ok":
-                    fitted = attempt.results[None].fitted
-                    members[attempt.number] = fitted.member(max(fitted.outputs))
+            for attempt in [] if self.interrupted else self.scheduler.run(propose, lambda: end, lambda: end):
+                result = attempt.results.get(None)
+                # One that was cut short still serves if it had as long as a fold had.
+                if result and (not result.fitted.cut or result.seconds >= needed[attempt.number]):
+                    members[attempt.number] = result.fitted.member(max(result.fitted.outputs))
         except (KeyboardInterrupt, ExecutorLost):
             self.interrupted = True
         return members
@@ -197,7 +193,8 @@ class Search:
         scorings = 30 + 100 * (self._judge.metric.needs == "labels" or self._judge.metric.loss == "absolute")
         blending = (weighed - started) * (len(self._judge.crossings) + 1) + (time.time() - weighed) * scorings
         self._closing_seconds = 0.1 + blending + saving_seconds(used)
-        self._refit_seconds = self._planner.refit_seconds([entry.trial for entry in used if entry.refit])
+        refitted = [entry.trial for entry in used if entry.refit]
+        self._refit_seconds = self._planner.refit_seconds(refitted, self._judge.problem.validation.growth)
         if self._limits.early_stopping and not self._limits.trials:
             work, losses = self.scheduler.busy_seconds, pool.cross_fitted_losses(self._weigh)
             if self._stopper.converged(work, len(self.trials), losses):
