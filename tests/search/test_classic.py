@@ -102,6 +102,13 @@ def test_a_time_budget_is_a_further_limit():
     assert run.record.reason == "all trials were run" and len(run.leaderboard) == 24
 
 
+def test_a_forest_short_of_time_gives_up_trees_before_rows():
+    shape = Shape(rows=5000, numbers=20, categories=0, bins=5000, dense=20, outputs=1, classes=2)
+    shrink, options = LEARNERS["extra_trees"].shrink, {"scaler": "none", "n_estimators": 200}
+    assert shrink(options, shape, 0.6) == options | {"n_estimators": 102}
+    assert shrink(options, shape, 0.001) == options | {"n_estimators": 30, "rows": 500}
+
+
 def test_on_a_large_table_costly_pipelines_are_sampled():
     shape = Shape(rows=200_000, numbers=20, categories=0, bins=5000, dense=20, outputs=1, classes=2)
     candidate = space(tabwright.Settings(), shape).only(["svc"]).draw(np.random.default_rng(0))

@@ -1,5 +1,6 @@
 """What all classic learners share: the steps before the model, the cost of a fit, and how it shrinks."""
 
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from tabwright.model.member import Form, Link, Member
 from tabwright.model.network import Dense
 
 LEAST_ROWS = 500  # of a sample
+LEAST_TREES = 30
 WARM_UP = 0.1  # each learner's share of importing scikit-learn
 
 
@@ -65,13 +67,15 @@ def row_weights(job: Job) -> np.ndarray | None:
 
 
 def _fit(train: Train, job: Job) -> Fitted:
-    from sklearn import config_context
+    started = time.time()
+    import sklearn.tree
 
-    lesson = job.fold.lesson
+    # A worker's first import outlasts a small fit's allowance, and would leave a forest one tree.
+    lesson, job = job.fold.lesson, replace(job, deadline=job.deadline + time.time() - started)
     # An unconverged model is judged like any other. The spaces hold only valid options.
     with (
         warnings.catch_warnings(action="ignore"),
-        config_context(assume_finite=True, skip_parameter_validation=True),
+        sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
     ):
         view, x = preprocess(job)
         if np.ptp(lesson.y) and np.ptp(x, axis=0).any():
@@ -92,9 +96,13 @@ def _cost(model_cost: Cost, options: Options, shape: Shape) -> float:
 
 
 def _shrink(cost: Cost, options: Options, shape: Shape, share: float) -> Options | None:
-    """Sample rows. Passing a pipeline over would bias the search towards the quick learners."""
-    rows, allowed = shape.rows_for(options), share * cost(options, shape)
-    while rows > LEAST_ROWS and cost(options, shape) > allowed:
-        rows = max(rows * 4 // 5, LEAST_ROWS)
-        options = {**options, "rows": rows}
+    """Fewer trees, then fewer rows. Passing a pipeline over would favour the quick learners."""
+    allowed = share * cost(options, shape)
+    for name, size, least in (
+        ("n_estimators", options.get("n_estimators", 0), LEAST_TREES),
+        ("rows", shape.rows_for(options), LEAST_ROWS),
+    ):
+        while size > least and cost(options, shape) > allowed:
+            size = max(size * 4 // 5, least)
+            options = {**options, name: size}
     return options
