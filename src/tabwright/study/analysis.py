@@ -8,7 +8,7 @@ import pandas as pd
 
 from tabwright.bench import stats
 from tabwright.study.design import ABLATIONS, DEFAULTS, METRIC, SEARCHES, Design
-from tabwright.study.nested import Findings, Guess, budget_pool
+from tabwright.study.nested import Guess, Measured, budget_pool
 
 FOLD = ["task", "fold"]
 SCORE_COLUMNS = ["task", "method", "fold", "accuracy", "f1_macro", "auc"]
@@ -19,7 +19,7 @@ DIGITS = 12  # scores that agree this far differ by rounding alone, and are tied
 class Results:
     design: Design
     tasks: pd.DataFrame  # sizes
-    labels: dict[str, list[str]]  # each task's classes
+    labels: dict[str, tuple[str, ...]]  # each task's classes
     scores: pd.DataFrame  # a row for each task, method and outer fold
     trials: pd.DataFrame
     selections: pd.DataFrame  # the winner of each part of each pool, with its inner and its held-out score
@@ -31,12 +31,12 @@ class Results:
         cls,
         design: Design,
         frames: dict[str, pd.DataFrame],
-        findings: Sequence[Findings],
+        measured: Sequence[Measured],
         auto: list[dict[str, Any]],
     ) -> "Results":
         order = [*frames, *DEFAULTS, *SEARCHES]
-        findings = sorted(findings, key=lambda found: (order.index(found.task), found.fold))
-        scores = [row for found in findings for row in found.scores] + auto
+        measured = sorted(measured, key=lambda found: (order.index(found.task), found.fold))
+        scores = [row for found in measured for row in found.scores] + auto
         scores.sort(
             key=lambda row: (order.index(row["task"]), order.index(row["method"], len(frames)), row["fold"])
         )
@@ -45,15 +45,15 @@ class Results:
             design,
             tasks=pd.DataFrame([_size(name, frames[name], target) for name, target in targets.items()]),
             labels={
-                name: [*map(str, pd.factorize(target, sort=True)[1])] for name, target in targets.items()
+                name: tuple(map(str, pd.factorize(target, sort=True)[1])) for name, target in targets.items()
             },
             scores=pd.DataFrame(scores, columns=SCORE_COLUMNS),
-            trials=pd.DataFrame([row for found in findings for row in found.trials]).astype({"inner": float}),
-            selections=pd.DataFrame([row for found in findings for row in found.selections]),
+            trials=pd.DataFrame([row for found in measured for row in found.trials]).astype({"inner": float}),
+            selections=pd.DataFrame([row for found in measured for row in found.selections]),
             costs=pd.DataFrame(
-                [(found.task, found.fold, found.seconds) for found in findings], columns=[*FOLD, "seconds"]
+                [(found.task, found.fold, found.seconds) for found in measured], columns=[*FOLD, "seconds"]
             ),
-            first_guesses={found.task: found.guesses for found in findings if found.fold == 0},
+            first_guesses={found.task: found.guesses for found in measured if found.fold == 0},
         )
 
     def summary(self, metric: str = METRIC, statistic: str = "mean") -> pd.DataFrame:

@@ -23,7 +23,7 @@ from tabwright.search.executors import LocalExecutor, TaskError
 from tabwright.settings import Settings
 from tabwright.study.analysis import Results
 from tabwright.study.design import METRIC, OUTER_FOLDS, Design
-from tabwright.study.nested import Findings, Guess, OuterFold
+from tabwright.study.nested import Guess, Measured, OuterFold
 from tabwright.study.report import FILES, write_report
 
 AUTO_FILE = "auto.csv"  # in the benchmark's format
@@ -34,14 +34,14 @@ def run_study(design: Design, out: str | os.PathLike[str], *, overwrite: bool = 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     frames = {task.name: task.load() for task in design.tasks}
     folder, cores = _claimed(Path(out).expanduser(), overwrite), usable_cores(design.cores)
-    findings, count = [], len(frames) * OUTER_FOLDS
+    measured, count = [], len(frames) * OUTER_FOLDS
     for found in _side_by_side(_outer_folds(design, frames), min(cores, count)):
-        findings.append(found)
+        measured.append(found)
         outcome = f"{METRIC} {found.guesses['classic_best'].f1_macro:.4f} in {found.seconds:.1f} s"
-        console.print(f"{len(findings)}/{count} classic on {found.task}, fold {found.fold}: {outcome}")
+        console.print(f"{len(measured)}/{count} classic on {found.task}, fold {found.fold}: {outcome}")
     (folder / AUTO_FILE).unlink(missing_ok=True)
     auto = _auto_scores(design, Constraint(design.auto_seconds, cores), folder) if design.auto_seconds else []
-    results = Results.of(design, frames, findings, auto)
+    results = Results.of(design, frames, measured, auto)
     write_report(results, folder)
     return results
 
@@ -62,7 +62,7 @@ def _outer_folds(design: Design, frames: dict[str, pd.DataFrame]) -> Iterator[Ou
             yield OuterFold(task.name, fold, train, test, task.target, settings, design.budgets)
 
 
-def _side_by_side(folds: Iterator[OuterFold], cores: int) -> Iterator[Findings]:
+def _side_by_side(folds: Iterator[OuterFold], cores: int) -> Iterator[Measured]:
     """Workers start once for the whole study."""
     with closing(LocalExecutor(cores)) as executor:
         executor.share(None)
@@ -73,10 +73,10 @@ def _side_by_side(folds: Iterator[OuterFold], cores: int) -> Iterator[Findings]:
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from map(_findings, done)
+            yield from map(_measured, done)
 
 
-def _findings(future: Future) -> Findings:
+def _measured(future: Future) -> Measured:
     try:
         found = future.result()
     except TaskError as error:
@@ -113,7 +113,9 @@ def _auto_scores(design: Design, constraint: Constraint, folder: Path) -> list[d
 def _auto_guess(design: Design, job: Job) -> tuple[Guess, float]:
     task, (seconds, cores) = job.task, job.constraint
     train, test = task.split(task.load(), task.target, task.type, job.fold)
-    settings = Settings.of(design.settings(job.fold, time_budget=seconds, cores=cores))
+    settings = Settings.of(design.settings(job.fold, time_budget=seconds, cores=cores, report=False))
     run = fit_with(train, task.target, settings, time.time())
+    if "interrupted" in run.record.reason:  # a run takes Ctrl-C as a request for its model so far
+        raise KeyboardInterrupt
     outputs = run.model.blend(run.model.schema.read(read_table(test, settings.read_options())))
     return Guess.of(test[task.target].to_numpy(), run.model, outputs), run.record.seconds

@@ -14,11 +14,15 @@ from sklearn import metrics
 from tabwright.data import Table, read_table
 from tabwright.engine import Engine, Outcome
 from tabwright.errors import DataError, TabwrightError
+from tabwright.insight.findings import ClassViews
+from tabwright.insight.scored import Scored
+from tabwright.insight.views import class_views
 from tabwright.intake import take_in
 from tabwright.learners import LEARNERS
 from tabwright.learners.job import Job
 from tabwright.model.member import Member
 from tabwright.model.model import Model
+from tabwright.model.readout import Classes
 from tabwright.search.inline import InlineExecutor
 from tabwright.search.problem import Task
 from tabwright.search.trials import Trial
@@ -37,15 +41,20 @@ class Guess(NamedTuple):
     @classmethod
     def of(cls, truth: np.ndarray, model: Model, outputs: np.ndarray) -> "Guess":
         """From the outputs of the model's blend, or of another member for the same problem."""
+        assert isinstance(model.readout, Classes)
         probabilities = model.readout(outputs)
-        return cls(truth, model.classes_[model.readout.decide(probabilities)], model.classes_, probabilities)  # type: ignore[union-attr]
+        return cls(truth, model.classes_[model.readout.decide(probabilities)], model.classes_, probabilities)
 
     @property
     def f1_macro(self) -> float:
         return metrics.f1_score(self.truth, self.predicted, average="macro")
 
-    def confusion(self, classes: int) -> np.ndarray:
-        return metrics.confusion_matrix(self.truth, self.predicted, labels=range(classes))
+    def views(self, labels: tuple[str, ...]) -> ClassViews:
+        """The confusion matrix and curves of a run's report."""
+        rows, probabilities = len(self.truth), np.zeros((len(self.truth), len(labels)))
+        probabilities[:, self.classes] = self.probabilities
+        scored = Scored(self.truth, probabilities, self.predicted, np.ones(rows), np.arange(rows))
+        return class_views(scored, labels, positive=1)
 
     def scores(self) -> dict[str, float]:
         """AUC is the mean of each class against the rest, over the classes that both sides have."""
@@ -58,7 +67,7 @@ class Guess(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class Measured:
     """Of one outer fold. Each row of a table begins with the task and the fold."""
 
     task: str
@@ -82,14 +91,14 @@ class OuterFold:
     settings: Settings
     budgets: list[int]
 
-    def __call__(self, shared: None) -> Findings | TabwrightError:
+    def __call__(self, shared: None) -> Measured | TabwrightError:
         """An error that the user can mend is handed back, so that it keeps its type."""
         try:
             return self._study(time.time())
         except TabwrightError as error:
             return error
 
-    def _study(self, started: float) -> Findings:
+    def _study(self, started: float) -> Measured:
         engine = Engine(
             take_in(self.train, self.target, self.settings), self.settings, started, InlineExecutor()
         )
@@ -107,7 +116,7 @@ class OuterFold:
             for pool, trial in winners.items()
         ]
         trials = [where | _described(trial) for trial in refits.trials]
-        return Findings(self.task, self.fold, scores, trials, selections, guesses, time.time() - started)
+        return Measured(self.task, self.fold, scores, trials, selections, guesses, time.time() - started)
 
     def _winners(self, trials: tuple[Trial, ...]) -> Iterator[tuple[str, Trial]]:
         pools = {"full space": trials} | {budget_pool(budget): trials[:budget] for budget in self.budgets}

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
-from sklearn.metrics import auc, roc_curve
 
 from tabwright.report.charts import (
     ACCENT,
@@ -18,7 +17,6 @@ from tabwright.report.charts import (
     row_axes,
     short,
 )
-from tabwright.study.nested import Guess
 
 
 @chart
@@ -110,19 +108,6 @@ def inner_against_outer(winners: pd.DataFrame) -> Axes:
     axes.figure.legend(
         loc="outside upper left", ncols=4, handlelength=1, handletextpad=0.1, columnspacing=1.2
     )
-    return axes
-
-
-@chart
-def roc(guesses: dict[str, Guess], titles: dict[str, str]) -> Axes:
-    axes = new_axes(3.8)
-    for method in ("classic_best", "default_forest", "default_tree"):
-        guess = guesses[method]
-        alarms, hits, _ = roc_curve(guess.truth, guess.probabilities[:, 1])
-        axes.plot(alarms, hits, linewidth=1.6, label=f"{titles[method]}, AUC {auc(alarms, hits):.3f}")
-    axes.plot([0, 1], [0, 1], "--", color=NEUTRAL, linewidth=1)
-    axes.set(xlabel="False positive rate", ylabel="True positive rate")
-    axes.legend(loc="lower right")
     return axes
 
 

@@ -8,7 +8,9 @@ import pandas as pd
 
 from tabwright.bench.stats import ALPHA
 from tabwright.data import write_table
+from tabwright.report.charts import PALETTE
 from tabwright.report.page import counted, p_value, write_page
+from tabwright.report.plots import roc
 from tabwright.study import plots
 from tabwright.study.analysis import Results
 from tabwright.study.design import OUTER_FOLDS, SEED
@@ -40,6 +42,8 @@ def write_report(results: Results, folder: Path) -> None:
         results=results,
         design=results.design,
         plots=plots,
+        roc=roc,
+        palette=PALETTE,
         titles=TITLES,
         folds=OUTER_FOLDS,
         seed=SEED,
