@@ -6,7 +6,7 @@
 `record` fits each candidate of candidates.json on 60% of a table, sized as for a budget of 60 s, and
 stores its predictions for the other rows and its cost. `learn` adds, one at a time, the candidate that
 lowers the blend's cross-fitted loss most for its seconds, on average over the tables of each size. It also
-replays each table with an order learned from the other tables alone.
+replays each table with an opening learned from the other tables alone.
 """
 
 import hashlib
@@ -40,7 +40,8 @@ CANDIDATES = json.loads(Path(__file__).with_name("candidates.json").read_text())
 FIRST = 0  # the quick first model, with which every order begins
 CORE_SECONDS = 120
 MOST_ROWS = 40_000
-LENGTH = 20
+LENGTH = 12  # after which the rest follow as listed
+OPENING = 5  # candidates, for the check with each table left out
 
 
 def as_candidate(entry):
@@ -118,19 +119,15 @@ class Case:
         score = self.judge.score(outputs)
         return np.log(1.002 - score if self.judge.metric.higher_is_better else score)
 
-    def within(self, order, core_seconds):
-        spent = np.cumsum([self.trials[index].seconds for index in order])
-        return frozenset(order[: max(1, np.searchsorted(spent, core_seconds))])
 
-
-def learn_order(cases):
+def learn_order(cases, length):
     order = [FIRST]
-    while len(order) < LENGTH:
+    while len(order) < length:
         chosen = frozenset(order)
 
         def promise(index, chosen=chosen):
             # Clipped, so that no one table decides.
-            gains = [np.clip(case.loss(chosen) - case.loss(chosen | {index}), -0.05, 0.1) for case in cases]
+            gains = [np.clip(case.loss(chosen) - case.loss(chosen | {index}), -0.02, 0.08) for case in cases]
             return np.mean(gains) / (3 + np.mean([case.trials[index].seconds for case in cases]))
 
         order.append(max(set(range(len(CANDIDATES))) - chosen, key=promise))
@@ -142,12 +139,13 @@ def learn(store):
     orders = {}
     for size in ("small", "large"):
         alike = [case for case in cases if case.size == size]
-        orders[size] = learn_order(alike)
+        order = learn_order(alike, LENGTH)
+        orders[size] = order + [index for index in range(len(CANDIDATES)) if index not in order]
         optimism = []
         for case in alike:
-            blind = learn_order([other for other in alike if other.table != case.table])
-            optimism.append(case.loss(case.within(blind, 100)) - case.loss(case.within(orders[size], 100)))
-        print(f"{size}: loss with the table left out of the learning, {np.expm1(np.mean(optimism)):+.2%}")
+            blind = learn_order([other for other in alike if other.table != case.table], OPENING)
+            optimism.append(case.loss(frozenset(blind)) - case.loss(frozenset(order[:OPENING])))
+        print(f"{size}: loss of the opening when the table is left out, {np.expm1(np.mean(optimism)):+.2%}")
     lines = {
         size: ",\n".join(f"  {json.dumps(CANDIDATES[i])}" for i in order) for size, order in orders.items()
     }

@@ -1,32 +1,14 @@
-from concurrent.futures import Future
-
 import pytest
 from tables import mixed
 
 import tabwright
-
-
-class InlineExecutor:
-    """Runs tasks in the test's process, which spares a test of many fits the start of many workers."""
-
-    def __init__(self, slots):
-        self.slots = slots
-
-    def share(self, shared):
-        self.shared = shared
-
-    def submit(self, task):
-        future = Future()
-        future.set_result(task(self.shared))
-        return future
-
-    def close(self):
-        pass
+from tabwright.search.inline import InlineExecutor
 
 
 @pytest.fixture
 def inline(monkeypatch):
-    monkeypatch.setattr("tabwright.api.LocalExecutor", InlineExecutor)
+    """Runs tasks in the test's process, which spares a test of many fits the start of many workers."""
+    monkeypatch.setattr("tabwright.api.LocalExecutor", lambda slots: InlineExecutor())
 
 
 @pytest.fixture(scope="session", params=["binary", "multiclass", "regression"])
