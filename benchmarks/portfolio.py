@@ -122,6 +122,9 @@ class Case:
 
 def learn_order(cases, length):
     order = [FIRST]
+    if cases[0].size == "large":  # there the first model sees only a sample, so a whole booster must follow
+        boosters = [i for i, entry in enumerate(CANDIDATES) if entry["learner"] == "boosting" and i != FIRST]
+        order.append(min(boosters, key=lambda index: sum(case.loss(frozenset([index])) for case in cases)))
     while len(order) < length:
         chosen = frozenset(order)
 
@@ -137,7 +140,7 @@ def learn_order(cases, length):
 def learn(store):
     cases = [Case(folder) for folder in sorted(store.iterdir())]
     orders = {}
-    for size in ("small", "large"):
+    for size in ("small", "medium", "large"):
         alike = [case for case in cases if case.size == size]
         order = learn_order(alike, LENGTH)
         orders[size] = order + [index for index in range(len(CANDIDATES)) if index not in order]

@@ -10,7 +10,7 @@ from tabwright.search.recipes.recipe import Recipe
 from tabwright.search.spaces import Choice, Range, Space
 from tabwright.search.trials import Candidate
 
-SMALL_ROWS = 3000
+SMALL_ROWS, LARGE_ROWS = 3000, 11_000
 FLAG = Choice((False, True))
 SPACE = Space(
     {
@@ -51,7 +51,7 @@ SPACE = Space(
 
 
 def size_class(shape: Shape) -> str:
-    return "small" if shape.rows < SMALL_ROWS else "large"
+    return "small" if shape.rows < SMALL_ROWS else "medium" if shape.rows < LARGE_ROWS else "large"
 
 
 def portfolio(shape: Shape) -> list[Candidate]:
