@@ -1,6 +1,6 @@
 """Trials a minute on Dask against the local pool, on the same cores; then more workers, simulated.
 
-    python benchmarks/cluster.py [DATA TARGET] [--trials 24]
+    python benchmarks/cluster.py [DATA TARGET] [--trials 16]
 
 Both runs fit the same candidates, so they do the same work. The scheduler shares the workers' cores.
 """
@@ -29,6 +29,7 @@ from tabwright.search.cluster import ClusterExecutor
 from tabwright.search.strategies import PortfolioSearch
 from tabwright.search.trials import Trial
 
+SHORT_BUDGET = 5.0
 LONG_SEARCH = 1000  # trials, drawn from those recorded
 
 
@@ -123,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?")
     parser.add_argument("target", nargs="?", default="y")
-    parser.add_argument("--trials", type=int, default=24)
+    parser.add_argument("--trials", type=int, default=16)
     given = parser.parse_args()
     data, workers = given.data or example(), usable_cores(None)
 
@@ -134,6 +135,7 @@ def main() -> None:
         before = time.process_time()
         remote = tabwright.fit(data, given.target, trials=given.trials, cluster=address)
         costs = Overheads(start, round_trip, (time.process_time() - before) / given.trials)
+        hurried = tabwright.fit(data, given.target, time_budget=SHORT_BUDGET, cluster=address)
 
     for name, run in (("local pool", local), ("Dask", remote)):
         seconds = run.record.seconds
@@ -141,6 +143,7 @@ def main() -> None:
             f"{name:<11}{60 * given.trials / seconds:6.1f} trials a minute ({seconds:.1f} s; {run.score:.6g})"
         )
     print(f"Dask reaches {local.record.seconds / remote.record.seconds:.0%} of that, on {workers} cores.")
+    print(f"Given {SHORT_BUDGET:g} s on Dask, the model was ready in {hurried.record.seconds:.2f} s.")
     trials = [trial for trial in local.record.trials if trial.status == "ok"]
     print(
         f"A fold takes {np.mean([trial.fold_seconds for trial in trials]):.3f} s on average, a round trip "

@@ -35,6 +35,10 @@ class Gate:
     """It takes part in holding rows back, so that what cannot be judged is refused before the search."""
 
     def __init__(self, settings: Settings) -> None:
+        if _is_within(settings.champion, settings.out):
+            raise SettingsError(
+                "The run would replace its champion, pass or fail. Choose another folder as out."
+            )
         self._settings = settings
         self._contest: Contest | None = None
 
@@ -73,6 +77,13 @@ class Gate:
         if folder:
             run.write_record(folder)
         return replace(outcome, run=run)
+
+
+def _is_within(champion: Any, out: Any) -> bool:
+    if not (isinstance(champion, str | os.PathLike) and out):
+        return False
+    path, folder = (Path(name).expanduser().resolve() for name in (champion, out))
+    return folder == (path if path.is_dir() else path.parent)
 
 
 def _open_champion(source: Any) -> tuple[Model, pd.DataFrame]:

@@ -116,6 +116,8 @@ def test_what_cannot_be_judged_is_refused(tmp_path):
     with pytest.raises(SettingsError, match=r"champion predicts 'y' \(no, yes\).*\(a number\)"):
         quick(mixed("regression"), champion=trained_on_all)
     trained_on_all.model.save(tmp_path / "alone.tabwright")
+    with pytest.raises(SettingsError, match="would replace its champion"):
+        quick(mixed(), champion=tmp_path, out=tmp_path, overwrite=True)
     with pytest.raises(ModelFileError, match=r"rows\.parquet"):
         quick(mixed(seed=1), champion=tmp_path / "alone.tabwright")
 

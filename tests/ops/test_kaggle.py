@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import traceback
 import zipfile
 
 import pandas as pd
@@ -106,6 +107,13 @@ def test_a_user_name_and_key_sign_in_too(kaggle, monkeypatch):
     assert kaggle.authorization == "Basic " + base64.b64encode(b"me:dummy").decode()
 
 
+def test_a_token_that_cannot_be_sent_is_not_quoted(kaggle, monkeypatch):
+    monkeypatch.setenv("KAGGLE_API_TOKEN", TOKEN + "\n")
+    with pytest.raises(DataError, match="line break") as raised:
+        names()
+    assert TOKEN not in "".join(traceback.format_exception(raised.value))
+
+
 def test_a_new_version_is_fetched_and_the_cache_serves_when_kaggle_is_down(kaggle):
     assert names() == ("a", "b")
     kaggle.files, kaggle.version = {"churn.csv": "c,d\n1,2\n"}, 2
@@ -148,6 +156,7 @@ def test_an_entry_that_points_outside_its_folder_is_refused(kaggle, tmp_path, en
         (Reply(status=401), "did not accept the credentials.*KAGGLE_API_TOKEN"),
         (Reply('{"code": 401, "message": "No"}', headers=JSON), "did not accept the credentials"),
         (Reply(status=404), "no such dataset"),
+        (Reply("<html>Sign in to the network</html>"), "malformed"),
     ],
 )
 def test_a_refusal_is_explained_and_not_retried(kaggle, reply, message):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import requests
 from loopback import Reply, closed_port, eventually, free_port, running, serving
+from msgspec.structs import replace
 from tables import mixed, quick
 
 import tabwright
@@ -81,7 +82,7 @@ def test_a_fit_is_visible_as_it_runs_and_its_model_is_served(server, tmp_path, m
     tried, midway = Tracker.tried, []
 
     def tried_and_seen(self, trial):
-        tried(self, trial)
+        tried(self, replace(trial, curves={"valid_loss": [0.5, None, 0.25]}))  # as a network has
         if trial.number == 0:  # the search waits here, so what is seen was sent during it
             eventually(lambda: [child for child in server.runs("churn", "trial") if "score" in child])
             midway.extend(server.runs("churn", "fit"))
@@ -96,6 +97,7 @@ def test_a_fit_is_visible_as_it_runs_and_its_model_is_served(server, tmp_path, m
     (parent,), children = server.runs("churn", "fit"), server.runs("churn", "trial")
     assert [seen["status"] for seen in midway] == ["RUNNING"] and parent["status"] == "FINISHED"
     assert parent["score"] == run.score and parent["tabwright.gate"] == "passed" and parent["learners"]
+    assert parent["run_name"] == f"y by auto, idea@{git('rev-parse', 'HEAD')[:7]}"
     assert parent["tabwright.fingerprint"] == run.model.card.fingerprint
     assert (parent["mlflow.source.git.commit"], parent["mlflow.source.git.branch"]) == (
         git("rev-parse", "HEAD"),
@@ -112,6 +114,7 @@ def test_a_fit_is_visible_as_it_runs_and_its_model_is_served(server, tmp_path, m
             name: str(value) for name, value in trial.candidate.options.items()
         }
         assert server.history(child, "stage_loss") == dict(trial.stage_losses) != {}
+        assert server.history(child, "valid_loss") == {1: 0.5, 3: 0.25}
     uploaded = {file["path"] for file in server.ask("artifacts/list", run_id=parent["run_id"])["files"]}
     assert uploaded >= {path.name for path in Path("run").iterdir()} >= {"report.html", "model.tabwright"}
     assert "dummy-password" not in f"{parent}{Path('run/run.json').read_text()}{run.tracked}"

@@ -33,6 +33,7 @@ from tabwright.wheel import WHEEL_NAME, wheel_bytes
 EXPERIMENT = "tabwright"
 RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 KIND_TAG = "tabwright.kind"
+FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # or its pages open on language models
 LONGEST_VALUE = 5000
 
 
@@ -55,7 +56,8 @@ class Store:
     def log(self, message: Message) -> None:
         match message:
             case Opening():
-                self._adopt(self._create(message.name, "fit", message.started, source_tags()))
+                source = source_tags()
+                self._adopt(self._create(message.name + _revision(source), "fit", message.started, source))
                 self._write(self._run, message.entry)
             case Child():
                 self._log_trial(message)
@@ -79,7 +81,7 @@ class Store:
         if found := self._client.get_experiment_by_name(name):
             return found.experiment_id
         try:
-            return self._client.create_experiment(name, self._artifact_folder())
+            return self._client.create_experiment(name, self._artifact_folder(), FOR_TRAINING)
         except MlflowException:
             if found := self._client.get_experiment_by_name(name):  # another run has just made it
                 return found.experiment_id
@@ -148,6 +150,12 @@ class Store:
         self._write(
             self._run, replace(batch.entry, tags=batch.entry.tags | {f"batch.{step}": batch.data}), step
         )
+
+
+def _revision(source: dict[str, str]) -> str:
+    """What tells one push's run from another's in a chart's legend."""
+    branch, commit = (source.get(f"mlflow.source.git.{name}", "") for name in ("branch", "commit"))
+    return commit and f", {branch}@{commit[:7]}"
 
 
 def key(name: str) -> str:

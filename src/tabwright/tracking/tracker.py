@@ -38,8 +38,10 @@ class Tracker(Observer):
             "metric": outset.metric.name,
         }
         tags = {"tabwright.fingerprint": outset.fingerprint, "tabwright.validation": outset.validation}
-        entry = Entry(_spelled(params), tags, {"rows": outset.rows, "columns": outset.columns})
-        self._post.send(Opening(f"fit {target.name}"[:200], outset.limits.started, entry))
+        entry = Entry(_spelled(params | {"rows": outset.rows, "columns": outset.columns}), tags)
+        self._post.send(
+            Opening(f"{target.name[:100]} by {self._settings.recipe}", outset.limits.started, entry)
+        )
 
     def tried(self, trial: Trial) -> None:
         assert self._outset

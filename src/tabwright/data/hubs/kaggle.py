@@ -5,6 +5,7 @@ import re
 import shutil
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -104,7 +105,7 @@ def _download_table(name: str, request: Any, file: str | None, path: Path) -> No
         download(name, request, archive)
     try:
         unpack_table(name, archive, file, path)
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error) as error:
         archive.unlink()
         raise DataError(f"The download of {name} is damaged: {error}. Try again.") from None
     if archive.name != "archive.zip" or not file:

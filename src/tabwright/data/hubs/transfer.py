@@ -60,6 +60,13 @@ def persist(name: str, attempt: Callable[[], T]) -> T:
             wait = min(float(asked), LONGEST_PAUSE) if asked.isdigit() else pause
         except requests.RequestException as error:
             cause, wait = _cause(error), pause
+        except DataError:
+            raise
+        except ValueError:  # a page in place of JSON, or a header that cannot be sent
+            hint = "Check the proxy, and that no credential holds a line break"
+            raise Unreachable(
+                f"Cannot fetch {name}: the request or its answer is malformed. {hint}."
+            ) from None
         if pause is not None:
             sleep(wait or 0)
     raise Unreachable(f"Cannot fetch {name}: {cause}. It was tried {len(PAUSES) + 1} times.")
