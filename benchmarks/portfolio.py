@@ -120,9 +120,9 @@ class Case:
         return np.log(1.002 - score if self.judge.metric.higher_is_better else score)
 
 
-def learn_order(cases, length):
+def learn_order(cases, size, length):
     order = [FIRST]
-    if cases[0].size == "large":  # there the first model sees only a sample, so a whole booster must follow
+    if size == "large":  # there the first model sees only a sample, so a whole booster must follow
         boosters = [i for i, entry in enumerate(CANDIDATES) if entry["learner"] == "boosting" and i != FIRST]
         order.append(min(boosters, key=lambda index: sum(case.loss(frozenset([index])) for case in cases)))
     while len(order) < length:
@@ -141,12 +141,13 @@ def learn(store):
     cases = [Case(folder) for folder in sorted(store.iterdir())]
     orders = {}
     for size in ("small", "medium", "large"):
-        alike = [case for case in cases if case.size == size]
-        order = learn_order(alike, LENGTH)
+        # The tables of medium size are too few to learn from alone.
+        alike = [case for case in cases if case.size in (size, "large" if size == "medium" else size)]
+        order = learn_order(alike, size, LENGTH)
         orders[size] = order + [index for index in range(len(CANDIDATES)) if index not in order]
         optimism = []
         for case in alike:
-            blind = learn_order([other for other in alike if other.table != case.table], OPENING)
+            blind = learn_order([other for other in alike if other.table != case.table], size, OPENING)
             optimism.append(case.loss(frozenset(blind)) - case.loss(frozenset(order[:OPENING])))
         print(f"{size}: loss of the opening when the table is left out, {np.expm1(np.mean(optimism)):+.2%}")
     lines = {
