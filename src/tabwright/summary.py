@@ -27,7 +27,7 @@ def _lines(run: Run) -> list[tuple[str, str]]:
         ("Baseline", f"{record.metric} {record.baseline}, for a constant prediction"),
         (
             "Search",
-            f"{len(record.trials)} trials in {record.seconds:.1f} s; it ended because {record.reason}",
+            f"{len(record.trials)} trial{'s' * (len(record.trials) != 1)} in {record.seconds:.1f} s; it ended because {record.reason}",
         ),
         ("Blend", _blend(run)),
     ]

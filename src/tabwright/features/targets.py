@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabwright.features.compiled import by_column, compiled
+from tabwright.features.compiled import by_column, compiled, side_by_side
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.features.lesson import Lesson
 from tabwright.plain import Plain, require, require_array, require_indices
@@ -29,7 +29,7 @@ class TargetMeans(Plain, frozen=True):
         padded = [[*columns, *[-1] * (ORDER - len(columns))] for columns in combinations]
         starts = np.cumsum([0, *map(len, levels)])
         encoding = cls(np.array(padded, np.int32), starts, np.concatenate(levels), np.concatenate(values))
-        return encoding, np.hstack(fitted)
+        return encoding, side_by_side(list(fitted))
 
     def __call__(self, batch: Batch) -> np.ndarray:
         encoded = np.zeros((len(self.combinations) * self.values.shape[1], len(batch)), np.float32)
@@ -59,15 +59,29 @@ def _encode_levels(lesson: Lesson, columns: tuple[int, ...]) -> tuple[np.ndarray
     levels, level = np.unique(keys, return_inverse=True)
 
     def table(rows: np.ndarray) -> np.ndarray:
-        seen, weights, summaries = level[rows], lesson.weights[rows], lesson.summaries[rows]
-        count = np.bincount(seen, weights, len(levels))
+        sums = np.zeros((len(levels), lesson.summaries.shape[1] + 1))
+        _add_up(level, rows, lesson.weights, lesson.summaries, sums)
+        totals, count = sums[:, :-1], sums[:, -1:]
         # Centred on these rows alone: the overall mean would tell of the rows left out.
-        centred = summaries - weights @ summaries / max(weights.sum(), 1e-9)
-        means = [np.bincount(seen, weights * y, len(levels)) / (count + PRIOR_ROWS) for y in centred.T]
-        return np.column_stack([*means, np.log1p(count * len(level) / len(rows))]).astype(np.float32)
+        means = (totals - count * totals.sum(axis=0) / max(count.sum(), 1e-9)) / (count + PRIOR_ROWS)
+        return np.hstack([means, np.log1p(count * len(level) / len(rows))]).astype(np.float32)
 
     values = table(np.arange(len(level)))
-    return levels, values, lesson.cross_fit(values.shape[1], lambda learn, apply: table(learn)[level[apply]])
+    return (
+        levels,
+        values,
+        lesson.cross_fit(values.shape[1], lambda learn, apply: table(learn).take(level[apply], axis=0)),
+    )
+
+
+@compiled
+def _add_up(
+    level: np.ndarray, rows: np.ndarray, weights: np.ndarray, summaries: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in rows:
+        for output in range(summaries.shape[1]):
+            sums[level[row], output] += weights[row] * summaries[row, output]
+        sums[level[row], -1] += weights[row]
 
 
 @compiled

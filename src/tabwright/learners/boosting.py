@@ -30,10 +30,12 @@ DEFAULTS = {
 }
 MAX_TREES = 5000
 MAX_RATE = 0.25
+MAX_LEAVES = 128  # the most that the node sweep takes
+LEAST_ROWS = 1000
 STAGE_GROWTH = 1.15
 KEPT_STAGES = 14
 KEPT_VALUES = 20_000_000  # in the kept stages' outputs
-BINNED_ROWS = 30_000
+BINNED_ROWS = 15_000
 # Bytes as LightGBM takes them. The lowest value is zero, which keeps sparse columns sparse.
 MISSING = np.r_[np.nan, :255].astype(np.float32)
 
@@ -186,32 +188,59 @@ def _after_rounds(whole: Member, rounds: float) -> Member:
 
 def cost(options: Options, shape: Shape) -> float:
     options = {**DEFAULTS, **options}
-    rows, own = (
-        shape.rows_for(options),
-        {"plain": 0, "encoded": 2 * shape.categories, "derived": 50}[options["view"]],
-    )
-    columns = min(shape.columns, 1000) + own
-    bins = min(shape.bins * 1000 / max(shape.columns, 1000) + 255 * own, columns * options["bins"])
+    return _setting_up(options, shape) + _training(options, shape)
+
+
+def _columns(options: Options, shape: Shape) -> tuple[int, int]:
+    """The shared ones and, roughly, the view's own."""
+    encoded = 2 * shape.categories + 4
+    return min(shape.columns, 1000), {"plain": 0, "encoded": encoded, "derived": encoded + 50}[
+        options["view"]
+    ]
+
+
+def _setting_up(options: Options, shape: Shape) -> float:
+    shared, own = _columns(options, shape)
+    choosing = 0.15 if options["view"] == "derived" else 0.01
+    return choosing + 1e-9 * shape.rows_for(options) * (200 + 70 * shared + 130 * own)
+
+
+def _training(options: Options, shape: Shape) -> float:
+    rows, (shared, own) = shape.rows_for(options), _columns(options, shape)
+    bins = min(shape.bins * shared / max(shape.columns, 1) + 255 * own, (shared + own) * options["bins"])
     leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
-    histograms = rows * (10 + 0.25 * columns * options["features"]) * math.log2(2 * leaves)
+    histograms = rows * (8 + 0.25 * (shared + own) * options["features"]) * math.log2(2 * leaves)
     splits = 25_000 + leaves * (1500 + 0.5 * bins * options["features"])
     # Rounds times rate until it stops, as fitted to recorded trials.
-    course = (
-        5 * rows**0.2 * leaves**-0.25 * (1.6 if options["random_splits"] else 1) * (1 if shape.classes else 2)
-    )
+    course = 5 * rows**0.2 * leaves**-0.25 * (1.6 if options["random_splits"] else 1)
+    course *= 1 if shape.classes else 2
     trees = min(course / options["rate"] * shape.outputs, max(MAX_TREES, 200 * shape.outputs))
-    return 1e-9 * (trees * (histograms + splits) + 40 * rows * columns) + (0.15 if own == 50 else 0.01)
+    return 1e-9 * trees * (histograms + splits)
 
 
 def shrink(options: Options, shape: Shape, share: float) -> Options | None:
-    """Take larger steps; then let the deadline end the course early; then sample rows."""
-    rate = options.get("rate", DEFAULTS["rate"])
-    faster = min(rate / share, max(MAX_RATE, rate))
-    left = share * faster / rate * 4
-    if left >= 1:
-        return {**options, "rate": faster}
-    rows = int(shape.rows_for(options) * left ** (2 / 3))
-    return {**options, "rate": faster, "rows": rows} if rows >= 1000 else None
+    """Give up what costs least first. In the end the deadline may stop the course at a quarter of it."""
+    full, allowed = {**DEFAULTS, **options}, share * cost(options, shape)
+
+    def need() -> float:
+        return _training(full, shape) / max(allowed - _setting_up(full, shape), allowed / 2)
+
+    if full["view"] == "derived" and _setting_up(full, shape) > allowed / 3:
+        full["view"] = "encoded"
+    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE / 2))
+    if need() > 1.5:  # few trees, so each must be large and well chosen
+        most = min(MAX_LEAVES, shape.rows // 200)
+        full |= {
+            "random_splits": False,
+            "leaves": max(full["leaves"], min(int(full["leaves"] * need()), most)),
+        }
+    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
+    sample = min((4 / need()) ** (2 / 3), allowed / 2 / _setting_up(full, shape))
+    if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
+        full["rows"] = int(shape.rows_for(full) * sample)
+    if full.get("rows", LEAST_ROWS) < LEAST_ROWS or need() > 8:
+        return None
+    return {name: value for name, value in full.items() if name in options or value != DEFAULTS.get(name)}
 
 
 LEARNER = Learner(fit, cost, shrink)

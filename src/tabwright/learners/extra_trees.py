@@ -90,4 +90,4 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     return {**options, "trees": trees} if trees >= MIN_TREES else None
 
 
-LEARNER = Learner(fit, cost, shrink, warm_up=0.8, refit=True)
+LEARNER = Learner(fit, cost, shrink, warm_up=1.4, refit=True)

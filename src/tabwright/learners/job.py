@@ -1,8 +1,10 @@
 """What a learner is given and what it gives back."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -78,10 +80,16 @@ class Job:
     seed: int
     deadline: float  # as `time.time()`; a learner returns the best it has by then
     stage: float | None = None  # a refit goes this far, as it has no rows to stop on
+    seconds: float = math.inf  # for training, which starts when the learner first asks what is left
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - time.time()
+        return self._end - time.time()
+
+    @cached_property
+    def _end(self) -> float:
+        """Importing, compiling and preparing views are not charged to the one candidate that does them."""
+        return min(self.deadline, time.time() + self.seconds)
 
 
 @dataclass(frozen=True)

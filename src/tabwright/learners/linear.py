@@ -33,7 +33,7 @@ def fit(job: Job) -> Fitted:
         losses.append(job.fold.valid_loss(members[stage].on_view(prepared.valid)))
         if stage == job.stage or (job.stage is None and len(losses) - np.argmin(losses) > 3):
             break
-        if job.seconds_left < 2 * (time.time() - started):
+        if len(losses) > 1 and job.seconds_left < time.time() - started:
             return Fitted.of(members, prepared.valid, cut=True)
     return Fitted.of(members, prepared.valid)
 
@@ -65,4 +65,4 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     return {**options, "rows": rows} if rows >= 2000 else None
 
 
-LEARNER = Learner(fit, cost, shrink, warm_up=0.8)
+LEARNER = Learner(fit, cost, shrink, warm_up=1.4)

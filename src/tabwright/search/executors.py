@@ -24,6 +24,9 @@ ONE_THREAD = {
         ),
         "1",
     ),
+    # Freed memory is kept for the next task: fresh pages can cost more than the work done in them.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(200 << 20),
     "JAX_PLATFORMS": "cpu",
     "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false --xla_cpu_parallel_codegen_split_count=1",
 }

@@ -70,8 +70,14 @@ class Planner:
             if options is None and number:
                 return None
             candidate = replace(candidate, options=dict(options or candidate.options))
-        seconds = OVERRUN * allowed + learner.warm_up if learner.shrink else math.inf
-        return Attempt(number, candidate, folds, seconds, patience=3 * min(seconds, 10 * cost + 60) + 10)
+        seconds = OVERRUN * allowed if learner.shrink else math.inf
+        return Attempt(
+            number,
+            candidate,
+            folds,
+            seconds,
+            patience=3 * min(seconds, 10 * cost + 60) + 5 * learner.warm_up + 10,
+        )
 
     def refit(self, trial: Trial) -> Attempt:
         patience = 50 * trial.fold_seconds + 60
@@ -88,7 +94,7 @@ class Planner:
             error = math.log(trial.fold_seconds / modelled)
             # A trial that was cut short tells only that it would have taken longer.
             errors = self._errors[trial.candidate.learner]
-            errors.append(max(error + 0.4, _recent(errors)) if trial.cut else error)
+            errors.append(max(error + 0.5, _recent(errors)) if trial.cut else error)
 
     def _cost(self, candidate: Candidate) -> float:
         modelled = LEARNERS[candidate.learner].cost(candidate.options, self._shape)

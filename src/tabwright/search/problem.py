@@ -69,7 +69,7 @@ class Task:
     fit: Callable[[Job], Fitted]
     candidate: Candidate
     fold: int | None
-    seconds: float  # from when a worker starts on it
+    seconds: float  # for training
     deadline: float
     stage: float | None = None
 
@@ -78,7 +78,7 @@ class Task:
         fold = problem.fold(self.fold, candidate.shuffle, candidate.options.get("rows"))
         place = 0 if self.fold is None else self.fold + 1
         seed = np.random.SeedSequence([problem.seed, candidate.seed, place]).generate_state(1)[0] >> 1
-        job = Job(fold, candidate.options, int(seed), min(started + self.seconds, self.deadline), self.stage)
+        job = Job(fold, candidate.options, int(seed), self.deadline, self.stage, self.seconds)
         return Result(self.fit(job), time.time() - started)
 
 

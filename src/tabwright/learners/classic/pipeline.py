@@ -1,6 +1,5 @@
 """What all classic learners share: the steps before the model, the cost of a fit, and how it shrinks."""
 
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -67,11 +66,9 @@ def row_weights(job: Job) -> np.ndarray | None:
 
 
 def _fit(train: Train, job: Job) -> Fitted:
-    started = time.time()
     import sklearn.tree
 
-    # A worker's first import outlasts a small fit's allowance, and would leave a forest one tree.
-    lesson, job = job.fold.lesson, replace(job, deadline=job.deadline + time.time() - started)
+    lesson = job.fold.lesson
     # An unconverged model is judged like any other. The spaces hold only valid options.
     with (
         warnings.catch_warnings(action="ignore"),
