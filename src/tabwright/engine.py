@@ -20,8 +20,7 @@ from tabwright.intake import Intake, Labelled
 from tabwright.journal import Journal, Terms
 from tabwright.latency import Latency
 from tabwright.ledger import write_up
-from tabwright.model.blend import Blend, Part
-from tabwright.model.member import Member
+from tabwright.model.blend import Blend
 from tabwright.model.model import MODEL_FILE, Card, Model, prediction_frame
 from tabwright.posing import pose
 from tabwright.precedent import Precedent
@@ -159,7 +158,7 @@ class Engine:
 
         def assemble(conclusion: Conclusion, most_members: int | None) -> Model:
             blend = Blend(
-                problem.batch.encoding, _parts(conclusion, refits, most_members), conclusion.constant
+                problem.batch.encoding, conclusion.members(refits, most_members), conclusion.constant
             )
             scored = replace(card, score=conclusion.estimate.value)
             return Model(intake.schema, intake.target, blend, conclusion.readout, scored)
@@ -186,18 +185,6 @@ class Engine:
             started=datetime.fromtimestamp(self._limits.started, UTC).isoformat(timespec="seconds"),
             versions=_versions(),
         )
-
-
-def _parts(conclusion: Conclusion, refits: dict[int, Member], most_members: int | None) -> tuple[Part, ...]:
-    """An entry without a refit keeps its folds' members, those that trained on the latest rows first."""
-    parts = []
-    for entry, weight in conclusion.parts:
-        number, bag = entry.trial.number, entry.trial.bag
-        assert bag
-        parts.append(
-            Part(number, weight, (refits[number],) if number in refits else bag.members[::-1][:most_members])
-        )
-    return tuple(parts)
 
 
 def _tested(model: Model, metric: Metric, test: Labelled) -> Estimate:

@@ -22,12 +22,13 @@ def print_summary(run: Run) -> None:
 def _lines(run: Run) -> list[tuple[str, str]]:
     record, model = run.record, run.model
     rows = "held-back" if record.test else "out-of-fold"
+    trials = f"{len(record.trials)} trial{'s' * (len(record.trials) != 1)}"
     lines = [
         ("Score", f"{record.metric} {run.estimate}, on {run.estimate.rows:,} {rows} rows"),
         ("Baseline", f"{record.metric} {record.baseline}, for a constant prediction"),
         (
             "Search",
-            f"{len(record.trials)} trial{'s' * (len(record.trials) != 1)} in {record.seconds:.1f} s; it ended because {record.reason}",
+            f"{trials} in {record.seconds:.1f} s; it ended because {record.reason}",
         ),
         ("Blend", _blend(run)),
     ]

@@ -225,7 +225,7 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     def need() -> float:
         return _training(full, shape) / max(allowed - _setting_up(full, shape), allowed / 2)
 
-    if full["view"] == "derived" and _setting_up(full, shape) > allowed / 3:
+    if full["view"] == "derived" and _setting_up(full, shape) > 0.6 * allowed:
         full["view"] = "encoded"
     full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE / 2))
     if need() > 1.5:  # few trees, so each must be large and well chosen
@@ -235,7 +235,7 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
             "leaves": max(full["leaves"], min(int(full["leaves"] * need()), most)),
         }
     full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
-    sample = min((4 / need()) ** (2 / 3), allowed / 2 / _setting_up(full, shape))
+    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / _setting_up(full, shape))
     if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
         full["rows"] = int(shape.rows_for(full) * sample)
     if full.get("rows", LEAST_ROWS) < LEAST_ROWS or need() > 8:

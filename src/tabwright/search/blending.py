@@ -18,6 +18,7 @@ SHRINKAGE = 15.0  # rows' worth of belief in even weights, which tells only on s
 PRICE_OF_MICROSECOND = 1e-4  # of one core's time for a row
 PRICE_OF_MEGABYTE = 5e-5
 PRICE_OF_MEMBER = 2e-5
+FOLD_VARIANCE = 0.04  # between the members of a bag, taken as this share of the loss
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Entry:
     def price(self) -> float:
         each = self.trial.nanoseconds / 1e3 * PRICE_OF_MICROSECOND + self.trial.size / 1e6 * PRICE_OF_MEGABYTE
         return self.members * (each + PRICE_OF_MEMBER)
+
+    def worth_keeping(self, weight: float) -> int:
+        """How many members: with k of them, a part adds `weight**2 * FOLD_VARIANCE / k` to the loss."""
+        return math.ceil(weight * math.sqrt(FOLD_VARIANCE * self.members / self.price))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """The final weights and readout, and an estimate that none of their choices has seen."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
+from tabwright.model.blend import Part
+from tabwright.model.member import Member
 from tabwright.model.readout import Classes, Readout, Values
 from tabwright.search.blending import Entry, Pool, Weigh
 from tabwright.search.judge import Judge
@@ -22,6 +25,21 @@ class Conclusion:
     decided: np.ndarray  # their cross-fitted class codes or values
     estimate: Estimate
     baseline: Estimate  # of the constant
+
+    def members(self, refits: dict[int, Member], most: int | None) -> tuple[Part, ...]:
+        """Each part's refit, or as many of its folds' members as pay. Parts take turns at the folds."""
+        parts, turn = [], 0
+        for entry, weight in self.parts:
+            number, bag = entry.trial.number, entry.trial.bag
+            assert bag
+            folds = deque(reversed(bag.members))  # those that trained on the latest rows first
+            folds.rotate(0 if entry.refit else -turn)
+            kept = (
+                (refits[number],) if number in refits else tuple(folds)[: entry.worth_keeping(weight)][:most]
+            )
+            parts.append(Part(number, weight, kept))
+            turn += len(kept)
+        return tuple(parts)
 
 
 def conclude(pool: Pool, weigh: Weigh, *, calibrate: bool, decide: bool) -> Conclusion:
