@@ -1,0 +1,47 @@
+"""Would networks with Hermite layers help the blend of `auto`?
+
+    python benchmarks/networks_blend.py STORE
+
+STORE is what `portfolio.py record` wrote. To the blend of all its candidates this adds three such networks,
+or else the same three with ReLU in place of the polynomial, and prints the change in cross-fitted loss.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from portfolio import CANDIDATES, Case, stored_name, tried
+from scipy.stats import wilcoxon
+
+from tabwright.search.trials import Candidate
+
+STRUCTURES = (("*", "relu", "relu"), ("relu", "*", "tanh"), ("tanh", "*", "*"))
+
+
+def network(structure, starred):
+    options = {"layers": len(structure), "rate": 0.001}
+    for layer, activation in enumerate(structure, 1):
+        options |= {f"units{layer}": 30, f"activation{layer}": activation.replace("*", starred)}
+    return Candidate("network", options)
+
+
+def changes(folder):
+    case, present = Case(folder), frozenset(range(len(CANDIDATES)))
+    found = {"table": case.table}
+    for starred in ("hermite2", "relu"):
+        added = range(len(case.trials), len(case.trials) + len(STRUCTURES))
+        case.trials += [tried(network(structure, starred), case.judge) for structure in STRUCTURES]
+        found[starred] = case.loss(present.union(added)) - case.loss(present)
+    return found
+
+
+if __name__ == "__main__":
+    folders = sorted(Path(sys.argv[1]).iterdir())
+    whole = [path for path in folders if all((path / stored_name(entry)).exists() for entry in CANDIDATES)]
+    tables = pd.DataFrame(map(changes, whole)).groupby("table").mean()
+    print(np.expm1(tables).map("{:+.2%}".format).to_string())
+    for name, change in tables.items():
+        print(
+            f"{name}: {np.expm1(change.mean()):+.2%} on {len(change)} tables, p = {wilcoxon(change).pvalue:.2f}"
+        )
