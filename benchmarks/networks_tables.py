@@ -81,6 +81,7 @@ On the validation rows, which are all that a strategy can see:
 
 
 def page(results, planned):
+    results = results.reindex(columns=results.columns.union(["untouched", "refitted"]))
     best = results[results["rank"] == 1]
     honest = best[best["split"] == "60/20/20"]
     single = results.query("seed == 0 and strategy == 'bayesian'")
