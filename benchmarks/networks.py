@@ -103,11 +103,7 @@ def record(job):
     return [
         search._asdict()
         | {"rank": rank, "network": trial.candidate.describe(), "tuned": trial.score}
-        | (
-            {"untouched": untouched(trial), "refitted": outcome.run.score if rank == 1 else None}
-            if test
-            else {}
-        )
+        | {"untouched": untouched(trial) if test else None}
         | whole
         for rank, trial in enumerate(fitted[: 1 if search.seed else 3], 1)
     ]

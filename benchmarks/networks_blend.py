@@ -42,6 +42,5 @@ if __name__ == "__main__":
     tables = pd.DataFrame(map(changes, whole)).groupby("table").mean()
     print(np.expm1(tables).map("{:+.2%}".format).to_string())
     for name, change in tables.items():
-        print(
-            f"{name}: {np.expm1(change.mean()):+.2%} on {len(change)} tables, p = {wilcoxon(change).pvalue:.2f}"
-        )
+        mean, p = np.expm1(change.mean()), wilcoxon(change).pvalue
+        print(f"{name}: {mean:+.2%} on {len(change)} tables, p = {p:.2f}")

@@ -42,7 +42,7 @@ the conclusions.
 ## First experiment: the best three networks
 
 **These accuracies come from the 40% of rows that the search tuned on. They are too high, and only for
-comparing with the paper's.** The generated table is for timing only. Seconds are one core's, without
+comparing with the paper's.** The generated table is for timing only. Seconds are processor time, without
 start-up.
 
 {first}
@@ -55,14 +55,13 @@ start-up.
 
 ## Third experiment: untouched rows
 
-The split is 60/20/20, with one seed. As in the paper, networks are scored as they were trained, on 60% of the
-rows.
+The split is 60/20/20, with one seed.
 
 {third}
 
 ## Over many seeds
 
-Mean accuracy of the refitted model on untouched rows. A pair of searches shares its seed, and so its rows.
+Mean accuracy of the chosen network on untouched rows. A pair of searches shares its seed, and so its rows.
 Differences are in percentage points, with a 95% t interval, and p is from Wilcoxon's signed-rank test,
 uncorrected. The last row pairs the tables' means.
 
@@ -81,7 +80,6 @@ On the validation rows, which are all that a strategy can see:
 
 
 def page(results, planned):
-    results = results.reindex(columns=results.columns.union(["untouched", "refitted"]))
     best = results[results["rank"] == 1]
     honest = best[best["split"] == "60/20/20"]
     single = results.query("seed == 0 and strategy == 'bayesian'")
@@ -91,8 +89,8 @@ def page(results, planned):
         "first": first(tuned_on.query("space == 'hermite'")),
         "second": second(tuned_on[tuned_on["table"] != WIDE]),
         "third": third(untouched),
-        "hermite": paired(spaces, "refitted", "space", "hermite", "plain"),
-        "bayesian": paired(strategies, "refitted", "strategy", "bayesian", "random"),
+        "hermite": paired(spaces, "untouched", "space", "hermite", "plain"),
+        "bayesian": paired(strategies, "untouched", "strategy", "bayesian", "random"),
         "bayesian_tuned": paired(strategies, "tuned", "strategy", "bayesian", "random"),
     }
     counts = {
