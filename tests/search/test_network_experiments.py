@@ -11,7 +11,7 @@ page = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "networks_t
 def search(split, space, seed, score):
     key = {"table": "pima", "split": split, "space": space, "strategy": "bayesian", "seed": seed, "rank": 1}
     found = {"network": "relu 5", "tuned": score, "failed": 0, "seconds": 1.0}
-    return key | found | ({} if split == "60/40" else {"untouched": score, "refitted": score})
+    return key | found | {"untouched": None if split == "60/40" else score}
 
 
 def test_searches_are_paired_by_seed_and_one_without_a_partner_is_left_out():

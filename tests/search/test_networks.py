@@ -50,6 +50,14 @@ def test_other_tasks_beat_a_constant(inline, task):
     assert run.score > 1.4 * baseline if task == "multiclass" else run.score < 0.7 * baseline
 
 
+def test_the_model_is_the_very_network_that_was_validated(inline):
+    table = mixed()
+    run = fit(table, epochs=1, trials=1)
+    np.testing.assert_allclose(
+        run.model.predict_proba(table.iloc[run.oof.index])[:, 1], run.oof.p_yes, atol=1e-5
+    )
+
+
 def test_a_trial_that_diverges_is_recorded_as_failed():
     with pytest.warns(tabwright.TabwrightWarning, match="trials failed"):
         run = fit(mixed("regression"), learning_rates=[0.01, 100], activations="relu", trials=10)

@@ -43,5 +43,6 @@ RECIPE = Recipe(
     folds=lambda shape, core_seconds: (4, 1),  # a quarter of the rows that the test leaves: 60/20/20
     trials=100,
     metrics={"binary": "accuracy", "multiclass": "accuracy"},
+    refit=False,  # a small network trained afresh can end far below the one that was chosen
     test_share=0.2,
 )
