@@ -106,9 +106,9 @@ class Engine:
     def _pool(self, trials: Sequence[Trial], max_nanoseconds: float | None = None) -> Pool:
         validation, training = self._judge.problem.validation, self._intake.training
         much_held_out = len(validation.scored) >= REFIT_FROM * len(training.truth) or validation.given
-        refit_all = (
-            self._recipe.refit or training.times is not None or (not validation.complete and much_held_out)
-        )
+        refit_all = self._recipe.refit
+        if refit_all is None:
+            refit_all = training.times is not None or (not validation.complete and much_held_out)
         return Pool.of(self._judge, trials, refit_all, max_nanoseconds or self._latency.allowed_nanoseconds)
 
     def _search(self, earlier: Sequence[Trial], observers: Sequence[Observer]) -> Search:
@@ -152,7 +152,8 @@ class Engine:
         finish = partial(conclude, weigh=self._weigh, calibrate=tuned, decide=decide)
         conclusion = finish(self._pool(search.trials))
         entries = [entry for entry, _ in conclusion.parts]
-        wanted = [entry for entry in entries if entry.refit or not problem.validation.complete]
+        rows_unused = not problem.validation.complete and self._recipe.refit is None
+        wanted = [entry for entry in entries if entry.refit or rows_unused]
         refits = search.refit(wanted, margin=0.1 + saving_seconds(entries))
         self._executor.close()
 

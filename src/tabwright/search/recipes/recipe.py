@@ -19,5 +19,5 @@ class Recipe:
     portfolio: Callable[[Shape], Sequence[Candidate]] = lambda shape: ()
     trials: int | None = None
     metrics: Mapping[str, str] = field(default_factory=dict)  # by task, where not the usual default
-    refit: bool = False  # whether every part of the blend is refitted on all rows
+    refit: bool | None = None  # whether parts are refitted on all rows, if the folds are not to decide
     test_share: float = 0.0  # of the rows, held back to score the model
