@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
-demo: .venv/installed
+demo: .venv/product
 	$(BIN)/python examples/demo.py
 
 test: .venv/installed
@@ -15,7 +15,11 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml
+.venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed: .venv/product
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 from tables import mixed
 
@@ -14,5 +16,10 @@ def inline(monkeypatch):
 @pytest.fixture(scope="session", params=["binary", "multiclass", "regression"])
 def whole_run(request, tmp_path_factory):
     """A run of the portfolio's opening in real workers, its table, and its folder."""
-    table, folder = mixed(request.param), tmp_path_factory.mktemp("run")
+    return _whole_run(request.param, tmp_path_factory)
+
+
+@cache  # pytest would fit again whenever the parameter changes
+def _whole_run(task, tmp_path_factory):
+    table, folder = mixed(task), tmp_path_factory.mktemp("run")
     return tabwright.fit(table, "y", trials=8, out=folder), table, folder

@@ -95,13 +95,13 @@ class SearchSettings(TrackSettings):
     initial_points: int | None = setting(
         "Random trials at the start. By default 2.", int, bounds=(1, 1e6), panel=BAYESIAN
     )
-    alpha: float | None = setting(
+    gp_alpha: float | None = setting(
         "The least noise that scores are taken to have. By default 0.001.",
         float,
         bounds=(0, 100),
         panel=BAYESIAN,
     )
-    beta: float | None = setting(
+    gp_beta: float | None = setting(
         "Standard deviations in the confidence bound. By default 2.6.", float, bounds=(0, 100), panel=BAYESIAN
     )
     acquisition: str | None = setting(

@@ -1,5 +1,6 @@
 """Servers on this machine's loopback, which stand in for outside services."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -71,6 +72,8 @@ def free_port():
 def running(program, *arguments, log, **options):
     """A program of this environment, ended afterwards with all that it started."""
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # as if it were activated
+    options["env"] = {**options.get("env", os.environ), "PATH": path}
     with Path(log).open("ab") as output:
         process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT, **options)
     try:

@@ -110,9 +110,9 @@ class Metric:
             return Estimate(value, rows=len(truth))
         error = scores.std() * (len(scores) - 1) ** (-0.5 if large else 0.5)
         low, high = value + np.array([-1, 1]) * error * stdtrit(len(scores) - 1, 0.975)
-        if not self.higher_is_better and value >= 0:
+        if min(value, scores.min()) >= 0 and not (self.higher_is_better and self.needs == "values"):
             low = max(low, 0)
-        elif self.higher_is_better and self.needs != "values" and max(value, scores.max()) <= 1:
+        if self.higher_is_better and self.needs != "values" and max(value, scores.max()) <= 1:
             high = min(high, 1)
         return Estimate(value, float(low), float(high), len(truth))
 

@@ -35,6 +35,7 @@ class Planner:
         self._most_rows = int(
             (0.8 * (slot_bytes or free_memory() / slots) - PROCESS_BYTES / 2) // shape.row_bytes
         )
+        self._started: set[str] = set()
         self._errors: dict[str, list[float]] = defaultdict(list)  # log of measured over modelled time
 
     def attempt(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:
@@ -56,8 +57,8 @@ class Planner:
         folds: list[int | None] = list(range(self._folds))
         if math.isinf(seconds_left):
             return Attempt(number, candidate, folds, math.inf, patience=600 + 100 * cost)
-        warm_up = 0 if candidate.learner in self._errors else learner.warm_up
-        if warm_up * self._slots > 0.25 * self._core_seconds:
+        warm_up = 0 if candidate.learner in self._started else learner.warm_up
+        if number and warm_up * self._slots > 0.25 * self._core_seconds:
             return None
         available = (seconds_left - GRACE - warm_up) / math.ceil(self._folds / self._slots)
         if number and available < max(0.02, 0.2 * min(cost, self._allowance(cost))):
@@ -70,6 +71,7 @@ class Planner:
             if options is None and number:
                 return None
             candidate = replace(candidate, options=dict(options or candidate.options))
+        self._started.add(candidate.learner)
         seconds = OVERRUN * allowed if learner.shrink else math.inf
         return Attempt(
             number,

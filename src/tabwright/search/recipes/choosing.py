@@ -27,6 +27,7 @@ def strategy_for(
     if name == "random":
         return RandomSearch(space)
     if name == "bayesian":
+        tuning = {name.removeprefix("gp_"): value for name, value in tuning.items()}
         return BayesianSearch(space, lambda trial: judge.metric.badness(trial.score), **tuning)
 
     def weigh(trials: Sequence[Trial]) -> dict[int, float]:
