@@ -75,8 +75,8 @@ def test_flags_change_every_range_and_the_strategy(inline, tmp_path, monkeypatch
     mixed().to_csv(tmp_path / "table.csv", index=False)
     flags = (
         "--target y --recipe networks --trials 8 --cores 1 --layers 1,2 --units 7 --units 9 --epochs 5 "
-        "--activations hermite3,tanh --learning-rates 0.02 --batch-sizes 16 --initial-points 3 --gp-alpha 0.1 "
-        "--gp-beta 1 --acquisition expected_improvement"
+        "--activations hermite3,tanh --learning-rates 0.02 --batch-sizes 16 --initial-points 3 "
+        "--gp-alpha 0.1 --gp-beta 1 --acquisition expected_improvement"
     )
     result = CliRunner().invoke(
         app, ["fit", str(tmp_path / "table.csv"), "--out", str(tmp_path), *flags.split()]

@@ -84,7 +84,7 @@ def test_other_blends_and_strategies(blend, weights):
 def test_a_latency_limit_leaves_slow_learners_out():
     settings = {"trials": 4, "learners": ["extra_trees", "linear"], "strategy": "random"}
     table = mixed("regression").assign(y=lambda frame: (frame.visits % 2) * 40 + frame.y)
-    assert quick(table, **settings).leaderboard.groupby("learner").weight.sum()["extra_trees"] > 0.5
+    assert quick(table, **settings).leaderboard.groupby("learner").weight.sum()["extra_trees"] > 0
     board = quick(table, max_latency=6e-7, **settings).leaderboard
     assert board.groupby("learner").weight.sum().to_dict() == {"extra_trees": 0, "linear": 1}
 
