@@ -210,7 +210,9 @@ def _search_warnings(search: Search, conclusion: Conclusion) -> list[str]:
         else []
     )
     if not conclusion.parts:
-        cause = "no trial finished" if search.reason else "no column can be used to predict"
+        finished = any(trial.status == "ok" for trial in search.trials)
+        cause = "no trial keeps max_latency" if finished else "no trial finished"
+        cause = cause if search.reason else "no column can be used to predict"
         warnings.append(f"The model predicts a constant, because {cause}.")
     return warnings
 

@@ -81,12 +81,24 @@ def test_other_blends_and_strategies(blend, weights):
 
 
 @pytest.mark.usefixtures("inline")
-def test_a_latency_limit_leaves_slow_learners_out():
-    settings = {"trials": 4, "learners": ["extra_trees", "linear"], "strategy": "random"}
-    table = mixed("regression").assign(y=lambda frame: (frame.visits % 2) * 40 + frame.y)
-    assert quick(table, **settings).leaderboard.groupby("learner").weight.sum()["extra_trees"] > 0
-    board = quick(table, max_latency=6e-7, **settings).leaderboard
-    assert board.groupby("learner").weight.sum().to_dict() == {"extra_trees": 0, "linear": 1}
+def test_a_latency_limit_is_kept_on_a_machine_slower_than_modelled(monkeypatch):
+    def seconds(model):
+        return 5e-9 * sum(member.nanoseconds for part in model.blend.parts for member in part.members)
+
+    monkeypatch.setattr("tabwright.latency.Latency._measure", lambda self, model: seconds(model))
+    table, settings = mixed("regression"), {"trials": 3, "learners": ["boosting", "kernel_ridge", "linear"]}
+    free = seconds(quick(table, **settings).model)
+    assert 0 < seconds(quick(table, max_latency=free / 4, **settings).model) <= free / 4
+    with pytest.warns(tabwright.TabwrightWarning, match="keeps max_latency"):
+        quick(table, max_latency=2e-8, **settings)
+
+
+@pytest.mark.usefixtures("inline")
+def test_a_generous_latency_limit_is_measured_and_changes_nothing():
+    table = mixed()
+    assert (
+        quick(table, max_latency=1).model.predict_proba(table) == quick(table).model.predict_proba(table)
+    ).all()
 
 
 def test_a_containers_memory_cap_is_obeyed(tmp_path, monkeypatch):

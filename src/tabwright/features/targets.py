@@ -10,7 +10,7 @@ from tabwright.plain import Plain, require, require_array, require_indices
 ORDER = 3  # columns in a combination, at most
 MIXER = 0x5851F42D4C957F2D  # hashes a combination of keys, by overflow
 PRIOR_ROWS = 5.0
-TEXT_RIDGE = 1.0
+TEXT_RIDGE = 2.5
 
 
 class TargetMeans(Plain, frozen=True):
@@ -153,7 +153,7 @@ def _regress(lesson: Lesson, column: int, rows: np.ndarray) -> np.ndarray:
     centred = (summaries - summaries.mean(axis=0)) * root
     present = terms.sign()
     pull = np.linalg.norm(present.T @ centred, axis=1) / (present.sum(axis=0) + 10)
-    scale = np.sqrt(pull / max(float(pull.mean()), 1e-9) if len(pull) else pull)
+    scale = (pull / max(float(pull.mean()), 1e-9)) ** 0.35
     scaled = (terms * scale).tocsr()
     solved = [lsqr(scaled, y, damp=TEXT_RIDGE**0.5, atol=1e-3, iter_lim=30)[0] * scale for y in centred.T]
     return np.column_stack(solved).astype(np.float32)

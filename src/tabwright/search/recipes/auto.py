@@ -65,7 +65,7 @@ def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:
     share = LEARNERS["boosting"].cost({"rate": 0.1}, shape) / core_seconds
     if shape.rows < SMALL_ROWS and share < 0.0015 and math.isfinite(core_seconds):
         return 8, 8
-    if shape.rows < 200_000 and share < 0.02:
+    if shape.rows < 200_000 and share < (0.02 if shape.rows < 30_000 else 0.007):
         return 5, 5
     telling_rows = shape.rows * min(1, 10 * shape.minority)  # a hold-out needs enough of a rare class
     return (3, 3) if telling_rows < 8000 else (max(5, round(telling_rows**0.5 / 20)), 1)
