@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,7 @@ DEFAULTS = {
 }
 MAX_TREES = 5000
 MAX_RATE = 0.25
+FREEZING_SECONDS = 4e-6  # for each leaf, to be read from LightGBM and sent back
 MAX_LEAVES = 128  # the most that the node sweep takes
 LEAST_ROWS = 1000
 STAGE_GROWTH = 1.15
@@ -49,14 +51,14 @@ def fit(job: Job) -> Fitted:
     booster = lightgbm.Booster(_parameters(job, options, log_link), train)
     if valid is not None:
         booster.add_valid(valid, "valid")
-    outputs, cut = _boost(booster, job, options["rate"], floor)
+    outputs, cut = _boost(booster, job, options, floor)
     link: Link = "logits" if fold.lesson.classes else "exp" if log_link else "identity"
     whole = Member(fold.once(prepare, options["view"]).view, (freeze(booster),), link, floor)
     return Fitted(outputs, partial(_after_rounds, whole), cut)
 
 
 def _boost(
-    booster: "lightgbm.Booster", job: Job, rate: float, floor: float
+    booster: "lightgbm.Booster", job: Job, options: Options, floor: float
 ) -> tuple[dict[float, np.ndarray], bool]:
     """Boost until well past the best round, since it is the other folds that choose this one's."""
     fold, width = job.fold, job.fold.lesson.outputs
@@ -71,8 +73,8 @@ def _boost(
 
     for rounds in range(1, limit + 1):
         booster.update()
-        # Freezing takes time too: about a microsecond a leaf.
-        cut = rounds < limit and job.seconds_left < 1e-4 * rounds * width
+        freezing = FREEZING_SECONDS * options["leaves"] * rounds * width
+        cut = rounds < limit and min(job.seconds_left, job.deadline - time.time() - freezing) < 0
         if job.stage is None and (rounds >= next_stage or rounds == limit or cut):
             loss = booster.eval_valid(record)[0][2]
             next_stage = math.ceil(rounds * STAGE_GROWTH)
@@ -80,7 +82,7 @@ def _boost(
                 del outputs[min(stage for stage in outputs if stage != best_round)]
             if loss < best_loss * (1 - 2e-4) - 1e-5 * len(fold.valid) or not best_round:
                 best_loss, best_round = loss, rounds
-            elif rounds > 1.3 * best_round + 1 / rate:
+            elif rounds > 1.3 * best_round + 1 / options["rate"]:
                 return outputs, False
         if cut:
             break
