@@ -55,6 +55,15 @@ def test_predict_reads_standard_input_and_keeps_codes_as_written(fitted):
     )
 
 
+def test_a_streamed_file_warns_once_for_each_column(fitted):
+    folder, _ = fitted
+    table = mixed(rows=250_000).assign(town=lambda frame: "new" + (frame.index // 999).astype(str))
+    table.to_parquet(folder / "many.parquet", row_group_size=50_000)
+    done = command("predict", "runs/churn", "many.parquet", "--out", "many.csv", cwd=folder)
+    assert done.stderr.count("column 'town'") == 1
+    assert len(pd.read_csv(folder / "many.csv")) == 250_000
+
+
 def test_evaluate_and_profile(fitted):
     folder, _ = fitted
     lines = command("evaluate", "runs/churn", "churn.csv", cwd=folder).stdout.splitlines()

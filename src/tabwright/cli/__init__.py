@@ -1,7 +1,9 @@
 """The `tabwright` command. Commands are thin, and import what they need only when they run."""
 
+import re
 import sys
 import warnings
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -42,8 +44,12 @@ def _root(
     """The best model of a table that your time allows, with an honest score."""
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    """Once for each column and trouble, though a streamed file meets it again in every batch."""
+    trouble = re.sub(r", row [\d,]+: ('.*?'|\S+)|[\d,]+ of [\d,]+ rows \(.*?\)", "", str(message))
+    if trouble not in shown:
+        shown.add(trouble)
+        print(f"Warning: {message}", file=sys.stderr)
 
 
 def with_bare_track(words: list[str]) -> list[str]:
@@ -53,7 +59,7 @@ def with_bare_track(words: list[str]) -> list[str]:
 
 
 def main() -> None:
-    warnings.showwarning = _show_warning
+    warnings.showwarning = partial(_show_warning, set())
     try:
         app(with_bare_track(sys.argv[1:]), prog_name="tabwright")
     except TabwrightError as error:

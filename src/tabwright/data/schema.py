@@ -1,5 +1,6 @@
 """What each column was in training, and so how it is read ever after."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
@@ -21,6 +22,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 LARGEST = float(np.finfo(np.float32).max)  # infinity, and anything else beyond this, is read as this
 _HOPELESS = 10  # this many unreadable cells and no readable one: the column is not what it was
+_THREADED_ROWS = 20_000
 _GAPS = pa.array(sorted({spelling for word in GAP_WORDS for spelling in (word, word.upper())} | {"NaN"}))
 
 
@@ -100,9 +102,17 @@ class _Reader:
     def numbers(self, columns: tuple[Column, ...]) -> np.ndarray:
         block = np.empty((len(columns), len(self.table)), np.float32)
         with np.errstate(over="ignore"):
-            for index, column in enumerate(columns):
-                cells = self.table.cells(self.names[column.name])
-                block[index] = cells if is_plain_numeric(cells) else self._parsed_numbers(column, cells)
+            if self.table.untyped and len(self.table) >= _THREADED_ROWS:
+                with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow parses without the GIL
+                    for index, parsed in enumerate(threads.map(self._parse, columns)):
+                        block[index] = self._values(self.names[columns[index].name], parsed, "a number")
+            else:
+                for index, column in enumerate(columns):
+                    cells = self.table.cells(name := self.names[column.name])
+                    plain = is_plain_numeric(cells)
+                    block[index] = (
+                        cells if plain else self._values(name, self._parse(column, cells), "a number")
+                    )
         if block.size and (np.fmax.reduce(block, None) > LARGEST or np.fmin.reduce(block, None) < -LARGEST):
             self._clip(columns, block)
         return block.T
@@ -130,10 +140,11 @@ class _Reader:
         text = tidied(to_strings(self.table.cells(self.names[column.name])))
         return pc.fill_null(pc.if_else(pc.is_in(text, _GAPS), None, text), "")
 
-    def _parsed_numbers(self, column: Column, cells: Cells) -> np.ndarray:
+    def _parse(self, column: Column, cells: Cells = None) -> Parsed:
         name = self.names[column.name]
+        cells = self.table.cells(name) if cells is None else cells
         cells = without_unit(cells, column.unit) if column.unit else cells
-        return self._values(name, self.table.parse_numbers(name, column.convention, cells), "a number")
+        return self.table.parse_numbers(name, column.convention, cells)
 
     def _values(self, name: str, parsed: Parsed, expected: str) -> np.ndarray:
         if count := len(parsed.unreadable):
