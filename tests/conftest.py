@@ -13,13 +13,17 @@ def inline(monkeypatch):
     monkeypatch.setattr("tabwright.api.LocalExecutor", lambda slots: InlineExecutor())
 
 
+@pytest.fixture(scope="session")
+def whole_runs(tmp_path_factory):
+    @cache  # pytest would fit again whenever the parameter changes
+    def fitted(task):
+        table, folder = mixed(task), tmp_path_factory.mktemp("run")
+        return tabwright.fit(table, "y", trials=8, out=folder), table, folder
+
+    return fitted
+
+
 @pytest.fixture(scope="session", params=["binary", "multiclass", "regression"])
-def whole_run(request, tmp_path_factory):
+def whole_run(request, whole_runs):
     """A run of the portfolio's opening in real workers, its table, and its folder."""
-    return _whole_run(request.param, tmp_path_factory)
-
-
-@cache  # pytest would fit again whenever the parameter changes
-def _whole_run(task, tmp_path_factory):
-    table, folder = mixed(task), tmp_path_factory.mktemp("run")
-    return tabwright.fit(table, "y", trials=8, out=folder), table, folder
+    return whole_runs(request.param)
