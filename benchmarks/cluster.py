@@ -23,11 +23,11 @@ import psutil
 from distributed import Client
 
 import tabwright
+from tabwright.common.machine import usable_cores
 from tabwright.learners import LEARNERS
-from tabwright.machine import usable_cores
-from tabwright.search.cluster import ClusterExecutor
 from tabwright.search.strategies import PortfolioSearch
 from tabwright.search.trials import Trial
+from tabwright.workers.cluster import ClusterExecutor
 
 SHORT_BUDGET = 5.0
 LONG_SEARCH = 1000  # trials, drawn from those recorded

@@ -2,52 +2,21 @@
 
 python benchmarks/engine.py clock MANIFEST SECONDS [TABLE...]  # overruns, failures, busy share, intervals
 python benchmarks/engine.py trees          # the frozen forest beside LightGBM's own predict
-python benchmarks/engine.py scaling        # reading and predicting, at 100,000 and 1,000,000 rows
 python benchmarks/engine.py large ROWS COLUMNS SECONDS [CLASSES]  # beside LightGBM given the same time
 """
 
-import subprocess
 import sys
 import tempfile
-import threading
 import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
+from measuring import best_seconds, generated, peak_memory
 
 import tabwright
 from tabwright.bench.tasks import holdout_split
-from tabwright.data import infer_schema, read_table
-
-
-def best_seconds(function, repeats=5):
-    seconds = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        function()
-        seconds.append(time.perf_counter() - started)
-    return min(seconds)
-
-
-def generated(rows, columns, classes=2, seed=0):
-    """Normal columns, and a target from a random two-layer function of up to twenty of them, with noise."""
-    rng, truth = np.random.default_rng(seed), np.random.default_rng(99)
-    x = rng.standard_normal((columns, rows), np.float32).T
-    used = x[:, :20]
-    hidden = np.maximum(
-        used
-        @ (truth.normal(size=(used.shape[1], 24)) * (truth.random((used.shape[1], 24)) < 0.15)).astype("f4"),
-        0,
-    )
-    scores = (hidden - hidden.mean(axis=0)) @ truth.normal(size=(24, classes)).astype("f4")
-    return (
-        pd.DataFrame(x, copy=False)
-        .rename(columns="x{}".format)
-        .assign(y=(scores + rng.gumbel(size=scores.shape)).argmax(axis=1))
-    )
 
 
 def clock(manifest, seconds, *names):
@@ -99,64 +68,6 @@ def trees():
         print(f"{leaves} leaves: LightGBM {theirs:.3f} s, ours {ours:.4f} s, {theirs / ours:.0f} times")
 
 
-def peak_memory(function):
-    """The result, and the peak proportional set size of this process and its children, in bytes."""
-    peak, done = [0], threading.Event()
-
-    def watch():
-        while not done.wait(0.25):
-            try:
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peak[0] = max(peak[0], sum(process.memory_full_info().pss for process in family))
-            except psutil.NoSuchProcess:
-                continue
-
-    threading.Thread(target=watch, daemon=True).start()
-    result = function()
-    done.set()
-    return result, peak[0]
-
-
-def scaling():
-    def table(rows):
-        frame = generated(rows, 16).round(4)
-        return frame.assign(
-            **{f"c{n}": "level" + (frame[f"x{n}"] * 3).round().astype(int).astype(str) for n in range(4)}
-        )
-
-    model = tabwright.fit(table(20_000), "y", time_budget=10).model
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder, "model"))
-        for rows in (100, 100_000, 1_000_000):
-            path = Path(folder, "rows.csv")
-            table(rows).to_csv(path, index=False)
-            command = [
-                sys.executable,
-                "-m",
-                "tabwright",
-                "predict",
-                Path(folder, "model"),
-                path,
-                "--out",
-                f"{path}.out",
-            ]
-            model.predict(path)
-
-            def read(path=path):
-                read = read_table(path)
-                return infer_schema(read).read(read)
-
-            seconds, peak = peak_memory(
-                lambda command=command: best_seconds(lambda: subprocess.run(command, check=True), 2)
-            )
-            peak -= psutil.Process().memory_full_info().pss
-            print(
-                f"{rows:,} rows: to typed arrays {best_seconds(read, 3):.3f} s, "
-                f"pandas.read_csv {best_seconds(lambda path=path: pd.read_csv(path), 3):.3f} s; the command "
-                f"`predict` {seconds:.2f} s and {peak / 1e6:.0f} MB"
-            )
-
-
 def large(rows, columns, seconds, classes=2):
     rows, columns, seconds, classes = int(rows), int(columns), float(seconds), int(classes)
     train, test = (
@@ -191,4 +102,4 @@ def boosted_for(seconds, train, test):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tabwright.TabwrightWarning)
-    {"clock": clock, "trees": trees, "scaling": scaling, "large": large}[sys.argv[1]](*sys.argv[2:])
+    {"clock": clock, "trees": trees, "large": large}[sys.argv[1]](*sys.argv[2:])

@@ -22,13 +22,13 @@ from threadpoolctl import threadpool_limits
 
 from tabwright.bench.suites import find_tasks
 from tabwright.data import write_table
-from tabwright.engine import Engine
-from tabwright.intake import take_in
+from tabwright.runs.engine import Engine
 from tabwright.search.events import Observer
-from tabwright.search.executors import ONE_THREAD
 from tabwright.search.folds import Divider
-from tabwright.search.inline import InlineExecutor
+from tabwright.search.intake import take_in
 from tabwright.settings import Settings
+from tabwright.workers.executors import ONE_THREAD
+from tabwright.workers.inline import InlineExecutor
 
 RESULTS = Path(__file__).with_name("networks.csv")
 PAGE = Path(__file__).parents[1] / "docs" / "networks-results.md"

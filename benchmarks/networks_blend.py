@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from portfolio import CANDIDATES, Case, stored_name, tried
+from portfolio import LONG, Case, read_case, tried
 from scipy.stats import wilcoxon
 
 from tabwright.search.trials import Candidate
@@ -27,19 +27,17 @@ def network(structure, starred):
 
 
 def changes(folder):
-    case, present = Case(folder), frozenset(range(len(CANDIDATES)))
-    found = {"table": case.table}
+    judge, trials = read_case(folder, LONG)
+    found = {"table": folder.stem}
     for starred in ("hermite2", "relu"):
-        added = range(len(case.trials), len(case.trials) + len(STRUCTURES))
-        case.trials += [tried(network(structure, starred), case.judge) for structure in STRUCTURES]
-        found[starred] = case.loss(present.union(added)) - case.loss(present)
+        added = [tried(network(structure, starred), judge, LONG) for structure in STRUCTURES]
+        case = Case(folder.stem, judge, trials + added)
+        found[starred] = case.loss(range(len(trials + added))) - case.loss(range(len(trials)))
     return found
 
 
 if __name__ == "__main__":
-    folders = sorted(Path(sys.argv[1]).iterdir())
-    whole = [path for path in folders if all((path / stored_name(entry)).exists() for entry in CANDIDATES)]
-    tables = pd.DataFrame(map(changes, whole)).groupby("table").mean()
+    tables = pd.DataFrame(map(changes, sorted(Path(sys.argv[1]).iterdir()))).groupby("table").mean()
     print(np.expm1(tables).map("{:+.2%}".format).to_string())
     for name, change in tables.items():
         mean, p = np.expm1(change.mean()), wilcoxon(change).pvalue

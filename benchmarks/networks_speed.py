@@ -17,8 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tabwright.intake import take_in
-from tabwright.posing import pose
+from tabwright.search.intake import take_in
+from tabwright.search.posing import pose
 from tabwright.settings import Settings
 
 TRIALS = 100

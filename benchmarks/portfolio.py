@@ -3,10 +3,10 @@
     python benchmarks/portfolio.py record MANIFEST STORE   # fit every candidate on every table; resumable
     python benchmarks/portfolio.py learn STORE             # replay, and rewrite portfolio.json
 
-`record` fits each candidate of candidates.json on 60% of a table, sized as for a budget of 60 s, and
-stores its predictions for the other rows and its cost. `learn` adds, one at a time, the candidate that
-lowers the blend's cross-fitted loss most for its seconds, on average over the tables of each size. It also
-replays each table with an opening learned from the other tables alone.
+`record` fits each candidate of candidates.json on 60% of a table, sized as for a short and a long budget,
+and stores its predictions for the other rows and its cost. `learn` adds, one at a time, the candidate that
+lowers the blend's cross-fitted loss most for its seconds, on the tables of about each size that still have
+time. It also replays each table with an order learned from the other tables alone, and without each learner.
 """
 
 import hashlib
@@ -23,137 +23,172 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from tabwright.intake import take_in
 from tabwright.learners import LEARNERS
-from tabwright.posing import pose
-from tabwright.search.blending import Pool, greedy
-from tabwright.search.executors import LocalExecutor
+from tabwright.learners.losses import losses_of
+from tabwright.search.blending import Entry, Pool, local_quadratic, select
 from tabwright.search.folds import Validation
-from tabwright.search.judge import Judge
+from tabwright.search.intake import take_in
 from tabwright.search.planner import Planner
+from tabwright.search.posing import pose
 from tabwright.search.problem import Task
 from tabwright.search.recipes import auto
 from tabwright.search.trials import Bag, Candidate, Trial
 from tabwright.settings import Settings
+from tabwright.workers.executors import LocalExecutor
 
 CANDIDATES = json.loads(Path(__file__).with_name("candidates.json").read_text())
 FIRST = 0  # the quick first model, with which every order begins
-CORE_SECONDS = 120
+BUDGETS = SHORT, LONG = 10, 120  # core-seconds
+SIZES = (1000, 5000, 25_000)  # training rows
+CORES = 2
 MOST_ROWS = 40_000
-LENGTH = 12  # after which the rest follow as listed
-OPENING = 5  # candidates, for the check with each table left out
+LENGTH = 20
 
 
 def as_candidate(entry):
     return Candidate(entry["learner"], {name: value for name, value in entry.items() if name != "learner"})
 
 
-def stored_name(entry):
-    return f"{entry['learner']}-{hashlib.sha1(as_candidate(entry).key).hexdigest()[:10]}.pickle"
+def stored_name(entry, budget):
+    return f"{entry['learner']}-{hashlib.sha1(as_candidate(entry).key).hexdigest()[:10]}-{budget}.pickle"
 
 
-def case_of(path, table, seed):
+def judge_of(path, table, seed):
     frame = pd.read_parquet(path)
     frame = frame.sample(min(len(frame), MOST_ROWS), random_state=0)
     settings = Settings(task=table["task"], random_state=seed)
     judge = pose(take_in(frame, table["target"], settings), settings, np.inf)
     divider = judge.problem.validation.divider
     validation = Validation(divider, (divider.deal(5, seed) < 2).astype(int), (1,), "40% held out", seed)
-    return Judge(replace(judge.problem, validation=validation), judge.metric, judge.readout, judge.all_truth)
+    return replace(judge, problem=replace(judge.problem, validation=validation))
 
 
-def tried(candidate, judge):
-    """One fold of the candidate, costed as five by processor time."""
+def tried(candidate, judge, budget):
+    """One fold of the candidate, costed by processor time as all that the recipe would run."""
     problem, learner = judge.problem, LEARNERS[candidate.learner]
-    attempt = Planner(problem.shape, 5, 2, CORE_SECONDS / 2, None).attempt(1, candidate, CORE_SECONDS / 2)
+    _, folds = auto.folds(problem.shape, budget)
+    planner = Planner(problem.shape, folds, CORES, budget / CORES, None, np.inf)
+    attempt = planner.attempt(candidate != as_candidate(CANDIDATES[FIRST]), candidate, budget / CORES)
     if attempt is None:
         return Trial(0, candidate, "skipped")
     if learner.warm_up > 1:  # compile before the clock starts
         Task(learner.fit, attempt.candidate, 0, 0, np.inf)(problem)
     started = time.process_time()
-    attempt.results[0] = Task(learner.fit, attempt.candidate, 0, 3 * attempt.seconds, np.inf)(problem)
+    attempt.results[0] = Task(learner.fit, attempt.candidate, 0, attempt.seconds, np.inf)(problem)
     seconds, trial = time.process_time() - started, judge.trial(attempt, 0)
-    return structs.replace(trial, seconds=5 * seconds, bag=trial.bag and Bag((), trial.bag.outputs))
+    fits = folds + (learner.refit or folds == 1)
+    return structs.replace(trial, seconds=fits * seconds, bag=trial.bag and Bag((), trial.bag.outputs))
 
 
 def record_table(path, table, store):
     for seed in range(2 if table["rows"] < 2200 else 1):
         folder = store / f"{table['name']}.{seed}"
         folder.mkdir(parents=True, exist_ok=True)
-        judge = case_of(path, table, seed)
+        judge = judge_of(path, table, seed)
         (folder / "judge.pickle").write_bytes(pickle.dumps(judge))
-        for entry in CANDIDATES:
-            if not (file := folder / stored_name(entry)).exists():
-                file.write_bytes(pickle.dumps(tried(as_candidate(entry), judge)))
+        for budget in BUDGETS:
+            for entry in CANDIDATES:
+                if not (file := folder / stored_name(entry, budget)).exists():
+                    file.write_bytes(pickle.dumps(tried(as_candidate(entry), judge, budget)))
     return table["name"]
 
 
 def record(manifest, store):
     import portfolio  # by name, so that workers can unpickle its function
 
-    with closing(LocalExecutor(2)) as executor:
+    with closing(LocalExecutor(CORES)) as executor:
         executor.share(store)
         futures = [
             executor.submit(
                 partial(portfolio.record_table, manifest.with_name(f"{table['name']}.parquet"), table)
             )
-            for table in pd.read_csv(manifest).sort_values("rows").to_dict("records")
+            for table in pd.read_csv(manifest).sort_values("rows", ascending=False).to_dict("records")
         ]
         print("Recorded", *(future.result() for future in futures))
 
 
+def read_case(folder, budget):
+    trials = [pickle.loads((folder / stored_name(entry, budget)).read_bytes()) for entry in CANDIDATES]
+    return pickle.loads((folder / "judge.pickle").read_bytes()), trials
+
+
 class Case:
-    def __init__(self, folder):
-        self.table = folder.name.rsplit(".", 1)[0]
-        self.judge = pickle.loads((folder / "judge.pickle").read_bytes())
-        self.trials = [pickle.loads((folder / stored_name(entry)).read_bytes()) for entry in CANDIDATES]
-        self.size = auto.size_class(self.judge.problem.shape)
-        self.loss = cache(self._loss)
+    """One split of one table, with its stored trials."""
 
-    def _loss(self, chosen):
-        """The log of the benchmark's loss, for the cross-fitted blend of these candidates."""
-        pool = Pool.of(self.judge, [self.trials[index] for index in chosen], refit_all=False)
-        outputs = np.zeros_like(pool.entries[0].outputs)
-        for learn, own in self.judge.crossings:
-            outputs[own] = pool.mix(greedy(pool, learn))[own]
-        score = self.judge.score(outputs)
-        return np.log(1.002 - score if self.judge.metric.higher_is_better else score)
+    def __init__(self, table, judge, trials):
+        self.table, self.rows, self.trials = table, judge.problem.shape.rows, trials
+        pool = Pool(judge, [Entry(trial, trial.bag.outputs, refit=False) for trial in trials if trial.bag])
+        self._fitted, self._loss = np.array([bool(trial.bag) for trial in trials]), judge.problem.loss
+        self._crossings = [(local_quadratic(pool, a), pool.evidence[:, b]) for a, b in judge.crossings]
+        self.gains = cache(self._gains)
+
+    def loss(self, chosen):
+        """The log of log loss or RMSE, for the cross-fitted blend of these trials."""
+        return self._losses(np.isin(range(len(self.trials)), list(chosen))[None])[0]
+
+    def seconds(self, chosen):
+        learners = {self.trials[index].candidate.learner for index in chosen if self._fitted[index]}
+        warming = CORES * sum(LEARNERS[learner].warm_up for learner in learners)
+        return warming + sum(self.trials[index].seconds for index in chosen)
+
+    def within(self, order, budget):
+        return [index for at, index in enumerate(order) if not at or self.seconds(order[: at + 1]) <= budget]
+
+    def _gains(self, chosen):
+        """What each trial would add to these, and its seconds."""
+        each = range(len(self.trials))
+        losses = self._losses(np.isin(each, list(chosen)) | np.eye(len(each), dtype=bool))
+        gains = np.clip(losses[FIRST] - losses, -0.01, 0.05)  # so that no one table decides
+        return gains, np.array([self.seconds(chosen | {index}) for index in each]) - self.seconds(chosen)
+
+    def _losses(self, masks):
+        total = sum(
+            losses_of(self._loss, select(gram, masks[:, self._fitted]).astype("f4") @ evidence).sum(axis=1)
+            for gram, evidence in self._crossings
+        )
+        return np.log(total) / (2 if self._loss == "squared" else 1)
 
 
-def learn_order(cases, size, length):
-    order = [FIRST]
-    if size == "large":  # there the first model sees only a sample, so a whole booster must follow
-        boosters = [i for i, entry in enumerate(CANDIDATES) if entry["learner"] == "boosting" and i != FIRST]
-        order.append(min(boosters, key=lambda index: sum(case.loss(frozenset([index])) for case in cases)))
+def learn_order(cases, rows, budget, length=LENGTH):
+    likeness = {case: np.exp(-2 * np.log10(case.rows / rows) ** 2) for case in cases}
+    splits = pd.Series(case.table for case in cases).value_counts()
+    cases, order = [case for case in cases if likeness[case] > 0.1], [FIRST]
     while len(order) < length:
         chosen = frozenset(order)
-
-        def promise(index, chosen=chosen):
-            # Clipped, so that no one table decides.
-            gains = [np.clip(case.loss(chosen) - case.loss(chosen | {index}), -0.02, 0.08) for case in cases]
-            return np.mean(gains) / (3 + np.mean([case.trials[index].seconds for case in cases]))
-
-        order.append(max(set(range(len(CANDIDATES))) - chosen, key=promise))
+        # A table whose time is up still counts a little: some machines are faster.
+        weights = [likeness[c] / splits[c.table] / (1 + (c.seconds(chosen) / budget) ** 4) for c in cases]
+        gains, seconds = np.average([case.gains(chosen) for case in cases], axis=0, weights=weights)
+        promise = np.where(gains > 0, gains / (seconds + 0.05 * budget), gains - 1e-9)
+        order.append(int(max(set(range(len(CANDIDATES))) - chosen, key=promise.__getitem__)))
     return order
 
 
+def report(cases, orders, budget):
+    """Changes in loss, as geometric means over the tables, from the orders as learned."""
+    changes = []
+    for case in cases:
+        rows = min(SIZES, key=lambda rows: abs(np.log(rows / case.rows)))
+        order, others = orders[rows], [other for other in cases if other.table != case.table]
+        replays = {"the table left out": learn_order(others, rows, budget)}
+        for learner in auto.SPACE.families:
+            replays[f"no {learner}"] = [i for i in order if i == FIRST or CANDIDATES[i]["learner"] != learner]
+        learned = case.loss(case.within(order, budget))
+        change = {name: case.loss(case.within(other, budget)) - learned for name, other in replays.items()}
+        changes.append({"table": case.table, **change})
+    means = np.expm1(pd.DataFrame(changes).groupby("table").mean().mean())
+    print(f"At {budget} core-seconds:", means.map("{:+.2%}".format).to_string(), sep="\n", flush=True)
+
+
 def learn(store):
-    cases = [Case(folder) for folder in sorted(store.iterdir())]
-    orders = {}
-    for size in ("small", "medium", "large"):
-        # The tables of medium size are too few to learn from alone.
-        alike = [case for case in cases if case.size in (size, "large" if size == "medium" else size)]
-        order = learn_order(alike, size, LENGTH)
-        orders[size] = order + [index for index in range(len(CANDIDATES)) if index not in order]
-        optimism = []
-        for case in alike:
-            blind = learn_order([other for other in alike if other.table != case.table], size, OPENING)
-            optimism.append(case.loss(frozenset(blind)) - case.loss(frozenset(order[:OPENING])))
-        print(f"{size}: loss of the opening when the table is left out, {np.expm1(np.mean(optimism)):+.2%}")
-    lines = {
-        size: ",\n".join(f"  {json.dumps(CANDIDATES[i])}" for i in order) for size, order in orders.items()
-    }
-    text = ",\n".join(f' "{size}": [\n{entries}\n ]' for size, entries in lines.items())
+    learned = []
+    for budget in BUDGETS:
+        cases = [Case(folder.stem, *read_case(folder, budget)) for folder in sorted(store.iterdir())]
+        orders = {rows: learn_order(cases, rows, budget) for rows in SIZES}
+        learned += [{"core_seconds": budget, "rows": rows, "order": order} for rows, order in orders.items()]
+        report(cases, orders, budget)
+    sections = {"orders": learned, "candidates": CANDIDATES}
+    lines = {name: ",\n".join(f"  {json.dumps(item)}" for item in items) for name, items in sections.items()}
+    text = ",\n".join(f' "{name}": [\n{items}\n ]' for name, items in lines.items())
     Path(auto.__file__).with_name("portfolio.json").write_text(f"{{\n{text}\n}}\n")
 
 

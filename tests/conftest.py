@@ -4,7 +4,7 @@ import pytest
 from tables import mixed
 
 import tabwright
-from tabwright.search.inline import InlineExecutor
+from tabwright.workers.inline import InlineExecutor
 
 
 @pytest.fixture

@@ -1,51 +1,74 @@
-"""The examples in the docs run, with a trial in place of a minute."""
+"""The examples in the docs run, with one trial in place of a search."""
 
 import re
 import shlex
-import subprocess
-import sys
-from dataclasses import fields
+import shutil
+from dataclasses import fields, replace
 from pathlib import Path
 
 import pytest
+import typer
 from tables import mixed
 
 import tabwright
+from tabwright import api, cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/guide.md", "docs/report.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These take minutes or need a server, so here they are only parsed. The tests of each feature run them.
+ONLY_PARSED = re.compile(r"kaggle:|openml:|--track|--cluster|^tabwright (bench|datasets|study)")
 
 
 def blocks(page, language):
-    return "\n".join(re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+    return "\n".join(re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
 
 
-@pytest.fixture(autouse=True)
-def example_files(tmp_path, monkeypatch):
+def pages_with(language, start):
+    found = [page for page in PAGES if re.search(f"^{start}", blocks(page, language), re.MULTILINE)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch, inline):
     monkeypatch.chdir(tmp_path)
-    table = (
-        mixed().rename(columns={"y": "churned"}).assign(customer=lambda frame: "c" + frame.index.astype(str))
-    )
-    table.to_csv("churn.csv", index=False)
-    table[:20].to_csv("new.csv", index=False)
+    table = mixed().rename(columns={"y": "churned"})
+    table.assign(customer="c" + table.index.astype(str)).to_csv("churn.csv", index=False)
+    for name in ("new.csv", "this_week.csv"):
+        shutil.copy("churn.csv", name)
+    job = blocks(ROOT / "docs/operations.md", "toml")
+    Path("job.toml").write_text(re.sub("(track|champion) = .*", "", job))
+    fit_with = api.fit_with
+
+    def briefly(data, target, settings, started):
+        return fit_with(data, target, replace(settings, trials=1, time_budget=None), started)
+
+    monkeypatch.setattr(api, "fit_with", briefly)
 
 
-@pytest.mark.usefixtures("inline")
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.usefixtures("examples")
+@pages_with("python", "import tabwright")
 def test_python_examples(page):
     names = {}
-    exec(blocks(page, "python").replace("time_budget=60", "trials=1"), names)
+    exec(blocks(page, "python"), names)
     assert isinstance(names["run"], tabwright.Run)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.usefixtures("examples")
+@pages_with("sh", "tabwright ")
 def test_command_examples(page):
-    lines = [line for line in blocks(page, "sh").splitlines() if line.startswith("tabwright ")]
-    assert lines
-    for line in lines:
-        words = shlex.split(line.replace("--time 60", "--trials 1"), comments=True)
-        done = subprocess.run([sys.executable, "-m", *words], capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    for line in re.findall("^tabwright .*", blocks(page, "sh"), re.MULTILINE):
+        words, command = (
+            cli.with_bare_track(shlex.split(line, comments=True)[1:]),
+            typer.main.get_command(cli.app),
+        )
+        if ONLY_PARSED.search(line):
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            assert not command.make_context("tabwright", words).args, line
+        else:
+            if words[0] == "init":
+                Path("job.toml").unlink()
+            assert not command.main(words, standalone_mode=False), line
 
 
 def test_every_setting_is_documented():
@@ -54,6 +77,5 @@ def test_every_setting_is_documented():
 
 
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
     assert [link for page, link in links if not (page.parent / link).exists()] == []

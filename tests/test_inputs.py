@@ -10,7 +10,7 @@ from tabwright.errors import DataError
 
 pytestmark = pytest.mark.usefixtures("inline")
 lenient = pytest.mark.filterwarnings("ignore::tabwright.TabwrightWarning")
-LEARNERS = ["boosting", "extra_trees", "kernel_ridge", "linear", "mlp"]
+LEARNERS = ["boosting", "forest", "kernel_ridge", "linear", "mlp", "random_boosting"]
 
 
 @lenient

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from tabwright.model.model import load as load
     from tabwright.monitoring import drift as drift
     from tabwright.monitoring import monitor as monitor
-    from tabwright.run import Run as Run
-    from tabwright.run import open_run as open_run
+    from tabwright.runs.run import Run as Run
+    from tabwright.runs.run import open_run as open_run
     from tabwright.settings import Settings as Settings
 
 # The public names. Each is imported on first use, so that predicting loads no training library.
@@ -26,7 +26,7 @@ _HOMES = {
     "AutoClassifier": "estimators",
     "AutoRegressor": "estimators",
     "Model": "model.model",
-    "Run": "run",
+    "Run": "runs.run",
     "Settings": "settings",
     "TabwrightError": "errors",
     "TabwrightWarning": "errors",
@@ -35,7 +35,7 @@ _HOMES = {
     "fit": "api",
     "load": "model.model",
     "monitor": "monitoring",
-    "open_run": "run",
+    "open_run": "runs.run",
     "report_on": "evaluation",
 }
 __all__ = list(_HOMES)

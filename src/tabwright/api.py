@@ -5,14 +5,14 @@ import warnings
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from tabwright.common.extras import is_named, require_extra
+from tabwright.common.machine import usable_cores
 from tabwright.errors import SettingsError, TabwrightWarning
-from tabwright.extras import is_named, require_extra
-from tabwright.machine import usable_cores
-from tabwright.search.executors import Executor, LocalExecutor
 from tabwright.settings import Settings
+from tabwright.workers.executors import Executor, LocalExecutor
 
 if TYPE_CHECKING:
-    from tabwright.run import Run
+    from tabwright.runs.run import Run
 
 
 def fit(data: Any, target: Any = None, **settings: Any) -> "Run":
@@ -25,7 +25,7 @@ def fit(data: Any, target: Any = None, **settings: Any) -> "Run":
     target, checked = completed(target, settings)
     run = fit_with(data, target, checked, started)
     if checked.verbose:
-        from tabwright.summary import print_summary
+        from tabwright.runs.summary import print_summary
 
         print_summary(run)
     else:
@@ -39,7 +39,7 @@ def fit(data: Any, target: Any = None, **settings: Any) -> "Run":
 def completed(target: Any, given: dict[str, Any]) -> tuple[Any, Settings]:
     """The target and the checked settings, with what a run `like` another inherits."""
     if given.get("like") is not None:
-        from tabwright.precedent import inherited
+        from tabwright.runs.precedent import inherited
 
         target, given = inherited(target, given)
     if target is None:
@@ -58,12 +58,12 @@ def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run
         from threadpoolctl import threadpool_limits
 
         from tabwright.data import read_table
-        from tabwright.engine import Engine
-        from tabwright.gate import Gate
-        from tabwright.intake import take_in
-        from tabwright.progress import Progress
-        from tabwright.reporting import Reporter
-        from tabwright.run import claim_folder
+        from tabwright.runs.engine import Engine
+        from tabwright.runs.gate import Gate
+        from tabwright.runs.progress import Progress
+        from tabwright.runs.reporting import Reporter
+        from tabwright.runs.run import claim_folder
+        from tabwright.search.intake import take_in
         from tabwright.tracking.tracker import Tracker
 
         stack.enter_context(threadpool_limits(1))
@@ -80,8 +80,8 @@ def fit_with(data: Any, target: Any, settings: Settings, started: float) -> "Run
             asked, data = time.time(), read_table(data, settings.read_options())
             started += time.time() - asked
         gate = Gate(settings)
-        intake = take_in(data, target, settings, gate.hold_back)
-        engine, reporter = Engine(intake, settings, started, executor), Reporter(intake, settings)
+        engine = Engine(take_in(data, target, settings, gate.hold_back), settings, started, executor)
+        reporter = Reporter(engine.table, settings)
         observers = [observer for observer in (Progress() if settings.verbose else None, tracker) if observer]
         run = reporter.finish(gate.judged(engine.run(folder, observers), folder), folder)
         return tracker.deliver(run, folder) if tracker else run
@@ -91,6 +91,6 @@ def _executor(settings: Settings, cores: int) -> Executor:
     if settings.cluster is None:
         return LocalExecutor(cores)
     require_extra("dask")
-    from tabwright.search.cluster import ClusterExecutor
+    from tabwright.workers.cluster import ClusterExecutor
 
     return ClusterExecutor(settings.cluster, settings.cores)

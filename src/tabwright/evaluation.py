@@ -11,10 +11,10 @@ import pandas as pd
 from tabwright.data import read_table
 from tabwright.errors import SettingsError, TabwrightWarning
 from tabwright.insight.material import Material
-from tabwright.intake import read_labelled
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
 from tabwright.report.report import Report
+from tabwright.search.intake import read_labelled
 from tabwright.search.metrics import Estimate, Metric, resolve_metric
 from tabwright.settings import Settings
 

@@ -8,8 +8,8 @@ from dataclasses import MISSING, dataclass, field, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from tabwright.common.redaction import redacted
 from tabwright.errors import SettingsError, suggestion
-from tabwright.redaction import redacted
 
 if TYPE_CHECKING:
     from tabwright.data import ReadOptions

@@ -26,7 +26,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tables import mixed
 
 from tabwright.errors import ModelFileError
-from tabwright.intake import take_in
 from tabwright.learners import LEARNERS
 from tabwright.learners.boosting import MISSING
 from tabwright.learners.classic import distances
@@ -34,7 +33,8 @@ from tabwright.learners.classic.steps import preprocess
 from tabwright.learners.job import Job
 from tabwright.model.archive import read_archive, write_archive
 from tabwright.model.member import Member
-from tabwright.posing import pose
+from tabwright.search.intake import take_in
+from tabwright.search.posing import pose
 from tabwright.search.recipes.classic import space
 from tabwright.settings import Settings
 

@@ -11,14 +11,17 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
 from tables import mixed
 
-from tabwright.intake import take_in
-from tabwright.learners import LEARNERS, boosting, extra_trees, linear, mlp, mlp_graph
+from tabwright.common.plain import size_of
+from tabwright.features.lesson import Lesson
+from tabwright.learners import LEARNERS, boosting, linear, mlp, mlp_graph
+from tabwright.learners.classic import parametric, trees
 from tabwright.learners.job import Job
+from tabwright.learners.random_trees import LANES, Grower, Lanes
 from tabwright.model.archive import read_archive, write_archive
 from tabwright.model.kernel import Kernel
 from tabwright.model.member import Member, apply_link
-from tabwright.plain import size_of
-from tabwright.posing import pose
+from tabwright.search.intake import take_in
+from tabwright.search.posing import pose
 from tabwright.settings import Settings
 
 RNG = np.random.default_rng(0)
@@ -64,20 +67,31 @@ def boosted(classes, leaves):
     return forest, BYTES, booster.predict(x, raw_score=True).reshape(len(x), -1)
 
 
-def randomised(classes, x):
-    forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(10, random_state=0).fit(
-        x[:2000], target(classes)[:2000]
-    )
+def randomised(classes):
+    forest = (ExtraTreesClassifier if classes else ExtraTreesRegressor)(10, random_state=0)
+    forest.fit(FLOATS[:2000], target(classes)[:2000])
     return (
-        extra_trees.freeze(forest.estimators_, 3 if classes == 3 else 1, x.dtype.type),
-        x,
-        outputs(forest, x, classes),
+        trees.freeze(forest.estimators_, 3 if classes == 3 else 1),
+        FLOATS,
+        outputs(forest, FLOATS, classes),
     )
+
+
+def grown(outputs, leaves):
+    """Our own trees have no library: they must give the scores that they were grown to."""
+    columns = np.resize(np.arange(BYTES.shape[1], dtype=np.int32), LANES)
+    grower = Grower(Lanes(columns, BYTES[:, columns].copy()), 16, leaves, 1, 2, 1.0, seed=0)
+    targets = np.array([np.sin(SIGNAL + shift) for shift in range(outputs)], np.float32)
+    scores = np.zeros_like(targets)
+    for _ in range(20):
+        grower.add_tree(targets - scores, np.ones_like(scores), 0.3, np.inf, scores)
+    assert (targets - scores).var() < 0.8 * targets.var()
+    return grower.forest(), BYTES, scores.T
 
 
 def regularised(classes):
     estimator = (LogisticRegression() if classes else Ridge()).fit(FLOATS, target(classes))
-    layer = linear.freeze(estimator, classes, FLOATS.shape[1])
+    layer = parametric.freeze(estimator, classes, FLOATS.shape[1])
     return (
         lambda x: apply_link("logits" if classes else "identity", layer(x)),
         FLOATS,
@@ -110,11 +124,8 @@ CASES = {
         for classes in (0, 2, 3)
         for leaves in (128, 200)
     },
-    **{
-        f"extra-{classes}-{x.dtype}": (randomised, classes, x)
-        for classes in (0, 2, 3)
-        for x in (BYTES, FLOATS)
-    },
+    **{f"extra-{classes}": (randomised, classes) for classes in (0, 2, 3)},
+    **{f"grown-{outputs}-{leaves}": (grown, outputs, leaves) for outputs in (1, 5) for leaves in (20, 500)},
     **{f"linear-{classes}": (regularised, classes) for classes in (0, 2, 3)},
     "kernel": (kernel_ridge,),
     "mlp": (network, []),
@@ -123,17 +134,27 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("rows", [1, 7, 3000])
-def test_a_frozen_form_matches_its_library(case, rows):
+def test_a_frozen_form_matches_its_library(case):
     make, *arguments = CASES[case]
     form, x, expected = make(*arguments)
-    np.testing.assert_allclose(form(x[:rows]), expected[:rows], rtol=1e-4, atol=1e-4 * expected.std())
+    for rows in (1, 7, len(x)):
+        np.testing.assert_allclose(form(x[:rows]), expected[:rows], rtol=1e-4, atol=1e-4 * expected.std())
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_linear_learner_solves_what_scikit_learn_does(classes):
+    x, y, weights = FLOATS[:200] + 1, target(classes)[:200], np.linspace(0.5, 1.5, 200)
+    layer = linear.Path(x, Lesson(None, np.arange(200), y, classes, weights, list)).fit(1.0, steps=100)
+    theirs = (LogisticRegression() if classes else Ridge()).fit(x, y, weights)
+    ours = apply_link("logits" if classes else "identity", layer(x))
+    np.testing.assert_allclose(ours, outputs(theirs, x, classes), atol=3e-3)
 
 
 OPTIONS = [
     ("boosting", {"view": "plain", "rate": 0.2}),
     ("boosting", {"view": "derived", "rate": 0.2, "random_splits": True, "log_link": True}),
-    ("extra_trees", {"trees": 30}),
+    ("forest", {"trees": 30}),
+    ("random_boosting", {"rate": 0.2, "log_link": True}),
     ("linear", {"view": "straight"}),
     ("kernel_ridge", {"metric": "full"}),
     ("kernel_ridge", {"metric": "diagonal", "view": "ranked"}),

@@ -9,13 +9,13 @@ from numpy.polynomial.hermite import hermval
 from tables import mixed
 
 from tabwright.errors import ModelFileError
-from tabwright.intake import take_in
 from tabwright.learners import network, network_graph, trainer
 from tabwright.learners.job import Job
 from tabwright.learners.network_layout import Course, Rows, padded, structure_of
 from tabwright.learners.preparation import prepare
 from tabwright.model.network import Dense, hermite
-from tabwright.posing import pose
+from tabwright.search.intake import take_in
+from tabwright.search.posing import pose
 from tabwright.settings import MAX_HERMITE_ORDER, Settings
 
 

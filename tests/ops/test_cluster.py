@@ -18,14 +18,14 @@ import tabwright
 from tabwright.bench.results import read_results
 from tabwright.errors import TabwrightError
 from tabwright.learners import LEARNERS
-from tabwright.progress import Progress
+from tabwright.runs.progress import Progress
 from tabwright.search import recipes
-from tabwright.search.executors import TaskError
 from tabwright.search.trials import Candidate
+from tabwright.workers.executors import TaskError
 
 distributed = pytest.importorskip("distributed")
 
-SETTINGS = {"trials": 6, "learners": ["boosting", "linear", "extra_trees"], "report": False}
+SETTINGS = {"trials": 6, "learners": ["boosting", "linear", "forest"], "report": False}
 
 
 class CountedOnSending:
@@ -54,7 +54,7 @@ class Cluster:
         found = []
         for child in self.nanny.children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] * ("tabwright.search.worker" in child.cmdline())
+                found += [child] * ("tabwright.workers.worker" in child.cmdline())
         return found
 
 
@@ -107,7 +107,7 @@ def test_a_killed_worker_loses_nothing_but_time(cluster, local, monkeypatch):
 
 
 def test_arrays_travel_once_and_a_crash_or_a_hang_frees_its_slot(cluster):
-    from tabwright.search.cluster import ClusterExecutor
+    from tabwright.workers.cluster import ClusterExecutor
 
     executor = ClusterExecutor(cluster.address)
     try:
@@ -135,7 +135,7 @@ def test_the_deadline_ends_a_learner_that_ignores_it(cluster, monkeypatch):
 
 def test_a_client_that_is_killed_leaves_nothing_on_the_workers(cluster):
     program = (
-        "import faulty; from tabwright.search.cluster import ClusterExecutor\n"
+        "import faulty; from tabwright.workers.cluster import ClusterExecutor\n"
         f"executor = ClusterExecutor({cluster.address!r}); executor.share(None)\n"
         "executor.submit(faulty.hangs).result()"
     )
@@ -163,7 +163,7 @@ def test_benchmark_jobs_score_as_they_do_locally(cluster, cli, tmp_path):
 
 
 def test_an_address_with_no_scheduler_is_an_error(monkeypatch):
-    monkeypatch.setattr("tabwright.search.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("tabwright.workers.cluster.CONNECT_SECONDS", 0.3)
     with (
         closed_port() as port,
         pytest.raises(TabwrightError, match=f"cluster at tcp://127.0.0.1:{port} cannot be used"),

@@ -14,8 +14,8 @@ import pytest
 from tables import mixed
 
 import tabwright
+from tabwright.cli.job_file import read_job
 from tabwright.errors import DataError, SettingsError
-from tabwright.job_file import read_job
 
 yaml = pytest.importorskip("yaml")
 

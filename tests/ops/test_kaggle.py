@@ -236,6 +236,6 @@ def test_a_malformed_name_asks_nobody(kaggle, name):
 )
 @pytest.mark.usefixtures("inline")
 def test_a_missing_extra_names_its_install_command(monkeypatch, extra, data, settings):
-    monkeypatch.setattr("tabwright.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("tabwright.common.extras.find_spec", lambda module: None)
     with pytest.raises(TabwrightError, match=rf"pip install 'tabwright\[{extra}\]'"):
         tabwright.fit(data or mixed(), "y", **settings)

@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import linear_model, metrics
+from sklearn import metrics
 from tables import mixed, quick
 
 import tabwright
 from tabwright.errors import DataError
-from tabwright.features.lesson import Lesson
-from tabwright.insight import importance, rivals
+from tabwright.insight import importance
 from tabwright.insight.scored import thin
 
 pytestmark = [pytest.mark.usefixtures("inline"), pytest.mark.filterwarnings("error:.*report was not made")]
@@ -46,7 +45,7 @@ def test_a_memorised_column_is_not_important():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(600, 2)), columns=["signal", "noise"])
     table["y"] = table.signal + rng.normal(size=600)
-    run = quick(table, learners=["extra_trees"])
+    run = quick(table, learners=["forest"])
     unseen, seen = (
         report.importances.set_index("column").importance
         for report in (run.report, tabwright.report_on(run.model, table))
@@ -76,18 +75,6 @@ def test_a_sample_keeps_rare_classes_and_the_classes_weights():
     np.testing.assert_allclose(np.bincount(truth[chosen], weights), np.bincount(truth))
 
 
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_the_simple_model_is_scikit_learns_default(classes):
-    rng = np.random.default_rng(0)
-    x, weights = rng.normal(1, size=(200, 6)).astype(np.float32), rng.uniform(0.5, 1.5, 200)
-    y = x[:, 0] - x[:, 1] + rng.normal(size=200)
-    y = pd.qcut(y, classes, labels=False) if classes else y
-    found = rivals._fit_and_predict(x, Lesson(None, y, classes, weights, list), x[:20])
-    fitted = (linear_model.LogisticRegression() if classes else linear_model.Ridge()).fit(x, y, weights)
-    expected = fitted.predict_proba(x[:20]) if classes else fitted.predict(x[:20])[:, None]
-    np.testing.assert_allclose(found, expected[:, -found.shape[1] :], atol=3e-3)
-
-
 def test_subgroups_are_scored_by_columns_that_the_model_does_not_read():
     table = mixed("regression", rows=600)
     table["site"] = np.where(table.index % 4, "calm", "noisy")
@@ -108,7 +95,7 @@ def test_subgroups_are_scored_by_columns_that_the_model_does_not_read():
 
 
 def test_a_misspelt_subgroup_is_told_before_the_search(monkeypatch):
-    monkeypatch.setattr("tabwright.engine.Engine.run", lambda *_: pytest.fail("the search began"))
+    monkeypatch.setattr("tabwright.runs.engine.Engine.run", lambda *_: pytest.fail("the search began"))
     with pytest.raises(DataError, match="Did you mean 'colour'"):
         quick(mixed(), subgroups=["color"])
 

@@ -54,17 +54,6 @@ def test_other_strategies_search_the_same_space(strategy):
     assert len(board) == 12 and board.score[0] > 0.75
 
 
-def test_extra_trees_is_a_pipeline_here_and_the_tuned_learner_under_auto():
-    table = mixed(rows=100)
-    runs = [
-        tabwright.fit(table, "y", recipe=r, learners=["extra_trees"], trials=1) for r in ("classic", "auto")
-    ]
-    assert [type(run.model.blend.parts[0].members[0].view).__name__ for run in runs] == [
-        "Preprocessing",
-        "View",
-    ]
-
-
 def test_a_learner_of_the_other_task_is_refused_with_the_right_ones():
     with pytest.raises(SettingsError, match=r"no learner 'svc'.*svr"):
         classic(mixed("regression"), learners=["svc"])

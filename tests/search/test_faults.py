@@ -18,8 +18,8 @@ import tabwright
 from tabwright.learners import LEARNERS
 from tabwright.model.archive import read_archive
 from tabwright.search import planner, recipes
-from tabwright.search.executors import LocalExecutor
 from tabwright.search.trials import Candidate, Trial
+from tabwright.workers.executors import LocalExecutor
 
 ORDER = [Candidate("boosting", {"rate": 0.2}), Candidate("linear", {}), Candidate("boosting", {"rate": 0.3})]
 
@@ -89,7 +89,7 @@ def test_when_the_time_ends_with_no_trial_there_is_still_a_model(with_fault):
 def test_ctrl_c_returns_the_best_model_so_far(with_fault, monkeypatch):
     with_fault(faulty.hangs)
     monkeypatch.setattr(
-        "tabwright.progress.Progress.tried",
+        "tabwright.runs.progress.Progress.tried",
         lambda self, trial: (
             trial.number or threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         ),

@@ -3,7 +3,7 @@ import pytest
 from tables import mixed, quick
 
 import tabwright
-from tabwright import machine
+from tabwright.common import machine
 from tabwright.search.spaces import Choice, Range, Space
 from tabwright.search.stopping import LEAST_TRIALS, Stopper
 from tabwright.search.strategies import BayesianSearch, History, RandomSearch
@@ -85,7 +85,7 @@ def test_a_latency_limit_is_kept_on_a_machine_slower_than_modelled(monkeypatch):
     def seconds(model):
         return 5e-9 * sum(member.nanoseconds for part in model.blend.parts for member in part.members)
 
-    monkeypatch.setattr("tabwright.latency.Latency._measure", lambda self, model: seconds(model))
+    monkeypatch.setattr("tabwright.runs.latency.Latency._measure", lambda self, model: seconds(model))
     table, settings = mixed("regression"), {"trials": 3, "learners": ["boosting", "kernel_ridge", "linear"]}
     free = seconds(quick(table, **settings).model)
     assert 0 < seconds(quick(table, max_latency=free / 4, **settings).model) <= free / 4
@@ -121,6 +121,6 @@ def test_a_containers_cpu_quota_is_obeyed(monkeypatch):
     ("spare", "status", "note"), [(2e5, "ok", "sampled to"), (0, "skipped", "would not fit")]
 )
 def test_a_candidate_too_large_for_memory_is_sampled_or_skipped(monkeypatch, spare, status, note):
-    monkeypatch.setattr("tabwright.search.planner.free_memory", lambda: machine.PROCESS_BYTES / 1.6 + spare)
+    monkeypatch.setattr("tabwright.workers.inline.free_memory", lambda: machine.PROCESS_BYTES / 1.6 + spare)
     (row,) = quick(mixed(rows=2000)).leaderboard.itertuples()
     assert row.status == status and note in row.note

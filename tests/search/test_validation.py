@@ -6,8 +6,8 @@ import pytest
 from tables import mixed, quick
 
 import tabwright
-from tabwright.intake import take_in
-from tabwright.posing import pose
+from tabwright.search.intake import take_in
+from tabwright.search.posing import pose
 from tabwright.settings import Settings
 
 pytestmark = [
@@ -96,7 +96,7 @@ def test_held_back_rows_reach_neither_the_search_nor_the_model():
 
 
 @pytest.mark.parametrize("roles", [{}, {"group": "group"}, {"time_column": "time"}])
-@pytest.mark.parametrize("learner", ["boosting", "extra_trees", "kernel_ridge", "linear"])
+@pytest.mark.parametrize("learner", ["boosting", "forest", "kernel_ridge", "linear"])
 def test_every_row_keeps_its_own_weight(roles, learner):
     """Heavy rows follow x and light rows oppose it."""
     rng = np.random.default_rng(0)

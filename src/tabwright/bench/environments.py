@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from tabwright.bench.frameworks import Framework
+from tabwright.common.machine import cache_folder
 from tabwright.errors import TabwrightError
-from tabwright.machine import cache_folder
 
 _WORKER_NEEDS = ("pandas", "pyarrow")
 

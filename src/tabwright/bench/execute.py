@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,16 @@ def _identity(job: Job) -> dict[str, Any]:
         "utc": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"),
         "seed": job.fold,
         "early_stopping": job.early_stopping,
+        "processor": processor(),
     }
+
+
+@cache
+def processor() -> str:
+    """The design as the compiler knows it, such as `znver3`: virtual machines hide the model's name."""
+    from llvmlite.binding import get_host_cpu_name
+
+    return get_host_cpu_name()
 
 
 def _write_inputs(job: Job, scratch: Path) -> tuple[pd.Series, dict[str, Any]]:

@@ -17,10 +17,10 @@ from tabwright.bench.environments import interpreter
 from tabwright.bench.execute import execute, job_folder
 from tabwright.bench.jobs import Job
 from tabwright.bench.process import available_cores
+from tabwright.common.extras import require_extra
+from tabwright.common.machine import cache_folder
 from tabwright.errors import SettingsError, TabwrightError
-from tabwright.extras import require_extra
-from tabwright.machine import cache_folder
-from tabwright.search.executors import Executor, ExecutorLost
+from tabwright.workers.executors import Executor, ExecutorLost
 
 Row = dict[str, Any]
 
@@ -62,7 +62,7 @@ class Spread:
 @contextmanager
 def spread_over(cluster: str, work: Path) -> Iterator[Spread]:
     require_extra("dask")
-    from tabwright.search.cluster import ClusterExecutor
+    from tabwright.workers.cluster import ClusterExecutor
 
     with closing(ClusterExecutor(cluster)) as executor:
         try:

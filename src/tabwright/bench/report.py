@@ -116,6 +116,10 @@ def _remarks(board: Scoreboard) -> Iterator[str]:
                 f"the {len(shared)} of {len(scores)} tasks that all frameworks share; head to head, each "
                 "pair uses all that it shares."
             )
+    processors = board.jobs.groupby("processor")["framework"].unique()
+    if len(processors) > 1:
+        listed = "; ".join(f"{', '.join(frameworks)} on {name}" for name, frameworks in processors.items())
+        yield f"The jobs ran on different processors, so equal time was not equal work: {listed}."
     if unimputed := np.isinf(board.jobs["score"]).sum():
         yield f"Ranked last, for want of a constant predictor's score: {counted(unimputed, 'failed job')}."
     unscaled = (board.scores.groupby("task")["scaled"].count() == 0).sum()

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tabwright.bench.jobs import JobKey
-from tabwright.data.write import defuse, write_table
+from tabwright.data import defuse, write_table
 from tabwright.errors import DataError
 
 AMLB_COLUMNS = (
@@ -17,12 +17,12 @@ AMLB_COLUMNS = (
 )
 OUR_COLUMNS = (
     *("early_stopping", "estimate", "overrun_s", "predict_1_s", "predict_10000_s", "model_mb"),
-    *("peak_memory_mb", "learners", "rows", "features", "classes", "imbalance"),
+    *("peak_memory_mb", "learners", "rows", "features", "classes", "imbalance", "processor"),
 )
 KEY = list(JobKey._fields)
 _TEXT = (
     *("id", "task", "framework", "constraint", "type", "metric", "mode", "version", "params", "app_version"),
-    *("utc", "info", "early_stopping", "learners"),
+    *("utc", "info", "early_stopping", "learners", "processor"),
 )
 _COUNTS = ("fold", "models_count", "seed", "rows", "features", "classes")
 

@@ -10,9 +10,9 @@ from sklearn import datasets
 
 from tabwright.bench.results import read_csv
 from tabwright.bench.tasks import Task
+from tabwright.common.extras import is_named, require_extra
 from tabwright.data import infer_schema, read_table
 from tabwright.errors import DataError, SettingsError, suggestion
-from tabwright.extras import is_named, require_extra
 
 _BUILT_IN = {
     "breast_cancer": "binary",

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from tabwright.common.extras import require_extra
 from tabwright.errors import SettingsError
-from tabwright.extras import require_extra
 
 app = typer.Typer(help="Find tables to fit by name.", no_args_is_help=True)
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from tabwright.cli.flags import DATA_HELP, with_flags
+from tabwright.cli.job_file import read_job
 from tabwright.errors import SettingsError
-from tabwright.job_file import read_job
 from tabwright.settings import (
     ColumnSettings,
     GateSettings,
@@ -56,7 +56,7 @@ def fit(
     target, checked = completed(target, given if given.get("resume") else {"out": _new_folder(data)} | given)
     run = fit_with(data, target, checked, started)
     if checked.verbose:
-        from tabwright.summary import print_summary
+        from tabwright.runs.summary import print_summary
 
         print_summary(run)
     if not run.passed:

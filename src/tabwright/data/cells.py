@@ -21,7 +21,7 @@ def to_arrow(cells: Cells) -> pa.Array:
     elif not isinstance(cells, (pa.Array, pa.ChunkedArray)):
         cells = _from_python(cells)
     if isinstance(cells, pa.ChunkedArray):
-        cells = cells.chunk(0) if cells.num_chunks == 1 else _joined(cells)
+        cells = cells.chunk(0) if cells.num_chunks == 1 else _combined(cells)
     return cells if is_string(cells) else _plain(cells)
 
 
@@ -110,6 +110,11 @@ def tidied(strings: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(strings)
 
 
+def joined(strings: pa.Array, separator: str) -> pa.Buffer:
+    as_one_list = pa.LargeListArray.from_arrays([0, len(strings)], strings)
+    return pc.binary_join(as_one_list, pa.scalar(separator, strings.type))[0].as_buffer()
+
+
 def _from_python(cells: Cells) -> pa.Array:
     if isinstance(cells, pd.Categorical):
         codes, levels = factorize(cells)
@@ -131,7 +136,7 @@ def _spelled(values: Any) -> pa.Array:
     return pa.array(texts, pa.string())
 
 
-def _joined(chunks: pa.ChunkedArray) -> pa.Array:
+def _combined(chunks: pa.ChunkedArray) -> pa.Array:
     if chunks.type == pa.string() and chunks.get_total_buffer_size() > _MAX_STRING_BYTES:
         chunks = chunks.cast(pa.large_string())
     return chunks.combine_chunks()

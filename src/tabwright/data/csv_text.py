@@ -6,6 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabwright.data.cells import joined, to_arrow
+
 _BLOCK_CELLS = 1_000_000
 _FORMULA = r"(?s)^\s*(=.|[-+@].*[^-+@\s])"  # a bare sign is not one
 _NUMBER = r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?%?\s*$"
@@ -29,8 +31,8 @@ def defuse(text: str) -> str:
 def _lines(frame: pd.DataFrame, separator: str) -> bytes:
     gap = '""' if frame.shape[1] == 1 else ""  # an empty line would be skipped by readers
     fields = [pc.fill_null(_field(column, separator), gap) for _, column in frame.items()]
-    lines = pc.binary_join_element_wise(*fields, separator)
-    return "".join([f"{line}\n" for line in lines.to_pylist()]).encode()
+    lines = to_arrow(pc.binary_join_element_wise(*fields, separator))
+    return joined(lines, "\n").to_pybytes() + b"\n"
 
 
 def _field(column: pd.Series, separator: str) -> pa.Array:

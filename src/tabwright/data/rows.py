@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from tabwright.data.cells import joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,7 @@ def fingerprint(rows: Rows, y: np.ndarray | None = None) -> str:
     sums = [zlib.crc32(np.ascontiguousarray(block).ravel().data) for block in blocks]
     text_sum = 0
     for text in rows.texts:
-        joined = pc.binary_join(
-            pa.LargeListArray.from_arrays([0, len(text)], text), pa.scalar("\0", text.type)
-        )
-        text_sum = zlib.crc32(joined[0].as_buffer(), text_sum)
+        text_sum = zlib.crc32(joined(text, "\0"), text_sum)
     return f"{len(rows):x}-" + "".join(f"{checksum:08x}" for checksum in (*sums, text_sum))
 
 

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from tabwright.common.extras import is_named
 from tabwright.data import hubs
 from tabwright.data.delimited import read_delimited
 from tabwright.data.excel import is_workbook, read_excel
@@ -25,7 +26,6 @@ from tabwright.data.spelling import Habits
 from tabwright.data.streams import open_text, signature, spooled
 from tabwright.data.table import Table
 from tabwright.errors import DataError, suggestion
-from tabwright.extras import is_named
 
 _DAMAGE = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 

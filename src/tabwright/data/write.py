@@ -11,10 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from tabwright.data.cells import to_arrow
-from tabwright.data.csv_text import csv_blocks, defuse
+from tabwright.data.csv_text import csv_blocks
 from tabwright.errors import DataError, SettingsError, TabwrightError
-
-__all__ = ["atomic_path", "defuse", "write_table", "write_tables"]
 
 Destination = str | os.PathLike[str] | None
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require_array
 from tabwright.features.compiled import by_column, compiled
-from tabwright.plain import Plain, require_array
 
 EDGES = 254
 # Edges follow ranks mostly and values a little, so that a long tail is not one bin.

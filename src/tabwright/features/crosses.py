@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require_array, require_indices
 from tabwright.features.compiled import by_column, compiled
 from tabwright.features.encoding import Batch, Encoding
-from tabwright.plain import Plain, require_array, require_indices
 
 OPERATIONS = DIFFERENCE, SUM, PRODUCT, RATIO = range(4)
 LARGEST = np.float32(1e37)

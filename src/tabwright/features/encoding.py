@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
+from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.bins import Binner
 from tabwright.features.compiled import side_by_side, take_rows
 from tabwright.features.dates import date_features, date_width
 from tabwright.features.scaling import Scaler
 from tabwright.features.text import Vocabulary, text_lengths
-from tabwright.plain import Plain, require, require_array, require_indices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -135,8 +135,20 @@ class Batch:
     @cached_property
     def keys(self) -> np.ndarray:
         """Every column as a discrete key: the bits of each number, then the full codes of categories."""
-        numbers = np.where(np.isnan(self.numbers), np.float32(np.inf), self.numbers + 0)  # one NaN, one zero
-        return side_by_side([numbers.view(np.int32), self.codes])
+        return side_by_side([_bits(self.numbers), self.codes])
+
+    def key(self, column: int, rows: np.ndarray) -> np.ndarray:
+        """`keys[rows, column]`, without making the rest."""
+        numbers = self.numbers.shape[1]
+        return (
+            _bits(self.numbers[:, column][rows])
+            if column < numbers
+            else self.codes[:, column - numbers][rows]
+        )
+
+
+def _bits(numbers: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(numbers), np.float32(np.inf), numbers + 0).view(np.int32)  # one NaN, one zero
 
 
 def _sample(rows: "Rows", size: int) -> "Rows":

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require_array, require_indices
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.features.targets import TextScores
-from tabwright.plain import Plain, require_array, require_indices
 
 LIMIT = 1e30  # leaves room for sums of such values in 32 bits
 

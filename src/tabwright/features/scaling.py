@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabwright.plain import Plain, require_array
+from tabwright.common.plain import Plain, require_array
 
 LIMIT = 3.0
 FAR_LIMIT = 20.0

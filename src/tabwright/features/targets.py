@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.compiled import by_column, compiled, side_by_side
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.features.lesson import Lesson
-from tabwright.plain import Plain, require, require_array, require_indices
 
 ORDER = 3  # columns in a combination, at most
 MIXER = 0x5851F42D4C957F2D  # hashes a combination of keys, by overflow
@@ -53,9 +53,9 @@ class TargetMeans(Plain, frozen=True):
 
 
 def _encode_levels(lesson: Lesson, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    keys = np.zeros(len(lesson.batch), np.int64)
+    keys = np.zeros(len(lesson.y), np.int64)
     for column in columns:
-        keys = keys * MIXER + lesson.batch.keys[:, column]
+        keys = keys * MIXER + lesson.source.key(column, lesson.rows)
     levels, level = np.unique(keys, return_inverse=True)
 
     def table(rows: np.ndarray) -> np.ndarray:
@@ -123,7 +123,7 @@ class TextScores(Plain, frozen=True):
     @classmethod
     def fit(cls, lesson: Lesson, column: int) -> tuple["TextScores", np.ndarray]:
         """The scores, and the training rows' cross-fitted values."""
-        terms = lesson.batch.terms[column]
+        terms = lesson.source.terms[column][lesson.rows]
         weights = _regress(lesson, column, np.arange(terms.shape[0]))
         fitted = lesson.cross_fit(
             weights.shape[1], lambda learn, apply: terms[apply] @ _regress(lesson, column, learn)
@@ -148,7 +148,7 @@ def _regress(lesson: Lesson, column: int, rows: np.ndarray) -> np.ndarray:
     from scipy.sparse.linalg import lsqr
 
     root = np.sqrt(lesson.weights[rows])[:, None]
-    terms, summaries = (lesson.batch.terms[column][rows] * root).tocsr(), lesson.summaries[rows]
+    terms, summaries = (lesson.source.terms[column][lesson.rows[rows]] * root).tocsr(), lesson.summaries[rows]
     # Terms count for more as they tell more of the target (Wang and Manning's naive Bayes scaling).
     centred = (summaries - summaries.mean(axis=0)) * root
     present = terms.sign()

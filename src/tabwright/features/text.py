@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from tabwright.common.plain import Plain, require_array, require_indices
 from tabwright.features.compiled import compiled
-from tabwright.plain import Plain, require_array, require_indices
 
 if TYPE_CHECKING:
     import pyarrow as pa

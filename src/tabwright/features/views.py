@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require_array, require_indices
 from tabwright.features.bins import Binner
 from tabwright.features.compiled import side_by_side
 from tabwright.features.crosses import Crosses
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.features.scaling import Scaler
 from tabwright.features.targets import TargetMeans, TextScores
-from tabwright.plain import Plain, require_array, require_indices
 
 Shared = Literal["bins", "dense", "straight", "ranked"]
 Extra = Crosses | TargetMeans | TextScores

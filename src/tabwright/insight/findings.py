@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from tabwright.common.plain import Plain
 from tabwright.errors import TabwrightWarning
-from tabwright.plain import Plain
 from tabwright.search.metrics import Estimate
 
 Numbers = list[float]

@@ -14,11 +14,11 @@ from tabwright.insight.rivals import Contest, constant_rival
 from tabwright.insight.scored import Scored, thin
 from tabwright.insight.subgroups import Division
 from tabwright.insight.views import class_views, value_views
-from tabwright.intake import Intake, Labelled
 from tabwright.model.blend import Blend, Part
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
 from tabwright.search.conclusion import Conclusion
+from tabwright.search.intake import Intake, Labelled
 from tabwright.search.judge import Judge
 from tabwright.search.metrics import Metric
 

@@ -8,7 +8,8 @@ from tabwright.features.encoding import Batch
 from tabwright.features.lesson import Crossing, Lesson
 from tabwright.insight.findings import Rival
 from tabwright.insight.scored import Scored, thin
-from tabwright.model.member import apply_link
+from tabwright.learners.linear import Path
+from tabwright.model.member import apply_link, natural_link
 from tabwright.model.readout import Classes, Readout, Values
 from tabwright.search.metrics import Metric
 
@@ -22,17 +23,11 @@ def rival(
 ) -> Rival:
     """`read_out` is the rival's, for the scored rows."""
     theirs = metric.view(readout, read_out)
-
-    def lead(truth: np.ndarray, both: np.ndarray, weights: np.ndarray) -> float:
-        difference = metric(truth, both[:, 0], weights) - metric(truth, both[:, 1], weights)
-        return difference if metric.higher_is_better else -difference
-
-    both = np.stack([scored.predicted(metric), theirs], axis=1)
     return Rival(
         name,
         note,
         metric.estimate(scored.truth, theirs, scored.weights, scored.groups),
-        Metric("lead", "values", True, lead).estimate(scored.truth, both, scored.weights, scored.groups),
+        metric.lead(scored.truth, scored.predicted(metric), theirs, scored.weights, scored.groups),
     )
 
 
@@ -68,10 +63,10 @@ class Contest:
         for learn, own in self.crossings:
             chosen, weights = thin(self.y[learn], self.weights[learn], most)
             rows = learn[chosen]
-            lesson = Lesson(self.batch, self.y[rows], classes, weights / weights.mean(), list)
+            lesson = Lesson(self.batch, rows, self.y[rows], classes, weights / weights.mean(), list)
             kept = _most_related(x[rows], lesson, width)
-            unseen = self.asked.straight[np.ix_(own, kept)]
-            predicted.append(_fit_and_predict(x[np.ix_(rows, kept)], lesson, unseen))
+            layer = Path(x[np.ix_(rows, kept)], lesson).fit(1.0, STEPS)
+            predicted.append(apply_link(natural_link(classes), layer(self.asked.straight[np.ix_(own, kept)])))
         longest = max(len(learn) for learn, _ in self.crossings)
         limits = [f"{min(most, longest):,} sampled rows"] * (longest > most or not self.whole)
         limits += [f"{width:,} inputs"] * (width < x.shape[1])
@@ -88,30 +83,3 @@ def _most_related(x: np.ndarray, lesson: Lesson, count: int) -> np.ndarray:
         x.std(axis=0) + 1e-6
     )
     return np.argsort(-strength, kind="stable")[:count]
-
-
-def _fit_and_predict(x: np.ndarray, lesson: Lesson, unseen: np.ndarray) -> np.ndarray:
-    """As scikit-learn's `LogisticRegression()` and `Ridge()`, which would take a second to import."""
-    from scipy.optimize import minimize
-    from scipy.special import xlogy
-
-    link = "logits" if lesson.classes else "identity"
-    targets, weights, centre = lesson.targets, lesson.weights[:, None], x.mean(axis=0)
-    x = x - centre
-
-    def predict(flat: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        layer = flat.reshape(-1, lesson.outputs)
-        return apply_link(link, rows @ layer[1:].astype(np.float32) + layer[0])  # type: ignore[arg-type]
-
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        outputs, slopes = predict(flat, x), flat.reshape(-1, lesson.outputs)[1:]
-        losses = -xlogy(targets, outputs + 1e-300) if lesson.classes else (outputs - targets) ** 2 / 2
-        if lesson.classes == 2:
-            losses -= xlogy(1 - targets, 1 - outputs + 1e-300)
-        pull = (weights * (outputs - targets)).astype(np.float32)
-        gradient = np.r_[pull.sum(axis=0, keepdims=True), x.T @ pull + slopes].ravel()
-        return ((weights * losses).sum() + (slopes**2).sum() / 2) / len(x), gradient / len(x)
-
-    start = np.zeros((x.shape[1] + 1) * lesson.outputs)
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxfun": STEPS, "gtol": 1e-4})
-    return predict(found.x, unseen - centre)

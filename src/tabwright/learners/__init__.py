@@ -1,15 +1,15 @@
 """One file for each model family: a fold's arrays in, a frozen member out."""
 
-from tabwright.learners import boosting, classic, extra_trees, kernel_ridge, linear, mlp, network
-from tabwright.learners.classic.pipeline import beside
+from tabwright.learners import boosting, classic, forest, kernel_ridge, linear, mlp, network, random_boosting
 from tabwright.learners.job import Learner
 
 LEARNERS: dict[str, Learner] = {
     **classic.LEARNERS,
     "boosting": boosting.LEARNER,
-    "extra_trees": beside(classic.LEARNERS["extra_trees"], extra_trees.LEARNER),
+    "forest": forest.LEARNER,
     "kernel_ridge": kernel_ridge.LEARNER,
     "linear": linear.LEARNER,
     "mlp": mlp.LEARNER,
     "network": network.LEARNER,
+    "random_boosting": random_boosting.LEARNER,
 }

@@ -2,17 +2,16 @@
 
 import math
 import re
-import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
 from tabwright.learners.preparation import ViewName, prepare
+from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor, shorten
 from tabwright.model.forest import Forest
-from tabwright.model.member import Link, Member
+from tabwright.model.member import Member
 
 if TYPE_CHECKING:
     import lightgbm
@@ -34,9 +33,6 @@ MAX_RATE = 0.25
 FREEZING_SECONDS = 4e-6  # for each leaf, to be read from LightGBM and sent back
 MAX_LEAVES = 128  # the most that the node sweep takes
 LEAST_ROWS = 1000
-STAGE_GROWTH = 1.15
-KEPT_STAGES = 14
-KEPT_VALUES = 20_000_000  # in the kept stages' outputs
 BINNED_ROWS = 15_000
 # Bytes as LightGBM takes them. The lowest value is zero, which keeps sparse columns sparse.
 MISSING = np.r_[np.nan, :255].astype(np.float32)
@@ -46,61 +42,43 @@ def fit(job: Job) -> Fitted:
     import lightgbm
 
     fold, options = job.fold, {**DEFAULTS, **job.options}
-    log_link = options["log_link"] and fold.loss == "squared" and _is_skewed(fold.lesson.y)
-    train, valid, floor = fold.once(_datasets, options["view"], options["bins"], log_link)
-    booster = lightgbm.Booster(_parameters(job, options, log_link), train)
+    link, width = link_for(fold, options["log_link"]), fold.lesson.outputs
+    floor = log_floor(fold) if link == "exp" else 0.0
+    train, valid = fold.once(_datasets, options["view"], options["bins"], floor)
+    booster = lightgbm.Booster(_parameters(job, options, link == "exp"), train)
     if valid is not None:
         booster.add_valid(valid, "valid")
-    outputs, cut = _boost(booster, job, options, floor)
-    link: Link = "logits" if fold.lesson.classes else "exp" if log_link else "identity"
+    outputs, cut = boost(
+        job,
+        booster.update,
+        lambda: _validation_outputs(booster) + floor,
+        most=max(MAX_TREES // width, 200),
+        rate=options["rate"],
+        freezing=FREEZING_SECONDS * options["leaves"] * width,
+    )
     whole = Member(fold.once(prepare, options["view"]).view, (freeze(booster),), link, floor)
-    return Fitted(outputs, partial(_after_rounds, whole), cut)
+    return Fitted(outputs, partial(after_rounds, whole), cut)
 
 
-def _boost(
-    booster: "lightgbm.Booster", job: Job, options: Options, floor: float
-) -> tuple[dict[float, np.ndarray], bool]:
-    """Boost until well past the best round, since it is the other folds that choose this one's."""
-    fold, width = job.fold, job.fold.lesson.outputs
-    limit = int(job.stage or max(MAX_TREES // width, 200))
-    kept = np.clip(KEPT_VALUES // max(len(fold.valid) * width, 1), 3, KEPT_STAGES)
-    outputs: dict[float, np.ndarray] = {}
-    best_loss, best_round, next_stage = math.inf, 0, 2
+def _validation_outputs(booster: "lightgbm.Booster") -> np.ndarray:
+    """LightGBM keeps them up to date, and shows them only to a metric."""
+    shown = []
 
-    def record(predicted: np.ndarray, _: object) -> tuple[str, float, bool]:
-        outputs[rounds] = (predicted.reshape(-1, width) + floor).astype(np.float32)
-        return "loss", fold.valid_loss(outputs[rounds]), False
+    def look(predicted: np.ndarray, _: object) -> list:
+        shown.append(predicted.reshape(len(predicted), -1))
+        return []
 
-    for rounds in range(1, limit + 1):
-        booster.update()
-        freezing = FREEZING_SECONDS * options["leaves"] * rounds * width
-        cut = rounds < limit and min(job.seconds_left, job.deadline - time.time() - freezing) < 0
-        if job.stage is None and (rounds >= next_stage or rounds == limit or cut):
-            loss = booster.eval_valid(record)[0][2]
-            next_stage = math.ceil(rounds * STAGE_GROWTH)
-            if len(outputs) > kept:
-                del outputs[min(stage for stage in outputs if stage != best_round)]
-            if loss < best_loss * (1 - 2e-4) - 1e-5 * len(fold.valid) or not best_round:
-                best_loss, best_round = loss, rounds
-            elif rounds > 1.3 * best_round + 1 / options["rate"]:
-                return outputs, False
-        if cut:
-            break
-    return outputs or {rounds: np.empty((0, width), np.float32)}, cut
+    booster.eval_valid(look)
+    return shown[0]
 
 
-def _is_skewed(y: np.ndarray) -> bool:
-    return bool(np.mean((y - y.mean()) ** 3) > y.std() ** 3)
-
-
-def _datasets(fold: Fold, view: ViewName, bins: int, log_link: bool) -> tuple[Any, Any, float]:
+def _datasets(fold: Fold, view: ViewName, bins: int, floor: float) -> tuple[Any, Any]:
     import lightgbm
 
     lesson, prepared = fold.lesson, fold.once(prepare, view)
-    floor = float(lesson.y.min() - 0.01) if log_link else 0.0
     settings = {"max_bin": bins, "min_data_in_bin": 1, "feature_pre_filter": False, "verbose": -1}
     settings |= {"num_threads": 1}
-    encoding, kept = lesson.batch.encoding, prepared.view.columns
+    encoding, kept = lesson.encoding, prepared.view.columns
     levels = np.r_[np.zeros(encoding.number_width), encoding.levels][slice(None) if kept is None else kept]
     # Where target means stand beside them, only categories of few levels are split as sets.
     as_sets = np.flatnonzero((levels > 2) & (levels <= (math.inf if view == "plain" else 8)))
@@ -109,10 +87,18 @@ def _datasets(fold: Fold, view: ViewName, bins: int, log_link: bool) -> tuple[An
     sample = prepared.train[:: 1 + len(prepared.train) // BINNED_ROWS]
     edges = dataset(MISSING[np.vstack([sample, np.minimum(prepared.train.max(axis=0), 254) + 1])])
     weights = lesson.weights if np.ptp(lesson.weights) else None
-    train = dataset(MISSING[prepared.train], lesson.y - floor, edges, weights).construct()
-    if not len(fold.valid):
-        return train, None, floor
-    return train, dataset(MISSING[prepared.valid], reference=train).construct(), floor
+
+    class AsFloats(lightgbm.Sequence):
+        """The training rows, converted a few thousand at a time."""
+
+        def __len__(self) -> int:
+            return len(prepared.train)
+
+        def __getitem__(self, rows: Any) -> np.ndarray:
+            return MISSING[prepared.train[rows]]
+
+    train = dataset(AsFloats(), lesson.y - floor, edges, weights).construct()
+    return train, dataset(MISSING[prepared.valid], reference=train).construct() if len(fold.valid) else None
 
 
 def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
@@ -127,7 +113,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
         "learning_rate": options["rate"],
         "num_leaves": options["leaves"],
         "min_data_in_leaf": leaf_rows,
-        "feature_fraction_bynode" if lesson.batch.encoding.bins_width < 20 else "feature_fraction": options[
+        "feature_fraction_bynode" if lesson.encoding.bins_width < 20 else "feature_fraction": options[
             "features"
         ],
         "bagging_fraction": options["bagging"],
@@ -139,7 +125,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
         "max_cat_to_onehot": 8,
         "max_cat_threshold": 16,
         "metric": "none",
-        "force_col_wise" if lesson.batch.encoding.bins_width > 100 else "force_row_wise": True,
+        "force_col_wise" if lesson.encoding.bins_width > 100 else "force_row_wise": True,
         "num_threads": 1,
         "seed": job.seed,
         "verbose": -1,
@@ -171,44 +157,18 @@ def freeze(booster: "lightgbm.Booster") -> Forest:
         left=field("left_child"),
         right=field("right_child"),
         subsets=np.packbits(np.roll(levels, 1, axis=1), axis=1, bitorder="little"),
-        values=_shorten(field("leaf_value", np.float32))[:, None],
+        values=shorten(field("leaf_value", np.float32))[:, None],
         outputs=outputs,
     )
 
 
-def _shorten(values: np.ndarray) -> np.ndarray:
-    """Round away the last byte, which changes a value by under 2e-5 and would not compress."""
-    return ((values.view(np.uint32) + 0x80) & 0xFFFFFF00).view(np.float32)
-
-
-def _after_rounds(whole: Member, rounds: float) -> Member:
-    (forest,) = whole.forms
-    assert isinstance(forest, Forest)
-    trees = min(int(rounds) * forest.outputs, len(forest.output))
-    return msgspec.structs.replace(whole, forms=(forest.first(trees),))
-
-
 def cost(options: Options, shape: Shape) -> float:
     options = {**DEFAULTS, **options}
-    return _setting_up(options, shape) + _training(options, shape)
-
-
-def _columns(options: Options, shape: Shape) -> tuple[int, int]:
-    """The shared ones and, roughly, the view's own."""
-    encoded = 2 * shape.categories + 4
-    return min(shape.columns, 1000), {"plain": 0, "encoded": encoded, "derived": encoded + 50}[
-        options["view"]
-    ]
-
-
-def _setting_up(options: Options, shape: Shape) -> float:
-    shared, own = _columns(options, shape)
-    choosing = 0.15 if options["view"] == "derived" else 0.01
-    return choosing + 1e-9 * shape.rows_for(options) * (200 + 70 * shared + 130 * own)
+    return shape.preparing_seconds(options) + _training(options, shape)
 
 
 def _training(options: Options, shape: Shape) -> float:
-    rows, (shared, own) = shape.rows_for(options), _columns(options, shape)
+    rows, (shared, own) = shape.rows_for(options), shape.widths(options["view"])
     bins = min(shape.bins * shared / max(shape.columns, 1) + 255 * own, (shared + own) * options["bins"])
     leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
     histograms = rows * (8 + 0.25 * (shared + own) * options["features"]) * math.log2(2 * leaves)
@@ -225,9 +185,9 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     full, allowed = {**DEFAULTS, **options}, share * cost(options, shape)
 
     def need() -> float:
-        return _training(full, shape) / max(allowed - _setting_up(full, shape), allowed / 2)
+        return _training(full, shape) / max(allowed - shape.preparing_seconds(full), allowed / 2)
 
-    if full["view"] == "derived" and _setting_up(full, shape) > 0.6 * allowed:
+    if full["view"] == "derived" and shape.preparing_seconds(full) > 0.6 * allowed:
         full["view"] = "encoded"
     full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE / 2))
     if need() > 1.5:  # few trees, so each must be large and well chosen
@@ -237,7 +197,7 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
             "leaves": max(full["leaves"], min(int(full["leaves"] * need()), most)),
         }
     full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
-    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / _setting_up(full, shape))
+    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / shape.preparing_seconds(full))
     if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
         full["rows"] = int(shape.rows_for(full) * sample)
     if full.get("rows", LEAST_ROWS) < LEAST_ROWS or need() > 8:
@@ -245,4 +205,10 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     return {name: value for name, value in full.items() if name in options or value != DEFAULTS.get(name)}
 
 
-LEARNER = Learner(fit, cost, shrink)
+def row_bytes(options: Options, shape: Shape) -> float:
+    """The view, LightGBM's two copies of it, and its scores, gradients and row numbers."""
+    view = options.get("view", DEFAULTS["view"])
+    return shape.view_bytes(view) + 2 * sum(shape.widths(view)) + 30 + 25 * shape.outputs
+
+
+LEARNER = Learner(fit, cost, shrink, row_bytes)

@@ -21,7 +21,7 @@ FEW_VALUES = 32  # a number column with no more than these may be combined like 
 def derive(fold: Fold) -> list[Learned]:
     lesson = fold.lesson
     rows = np.random.default_rng(0).permutation(len(lesson.y))[:SAMPLE_ROWS]
-    sample = lesson.batch.take(rows)
+    sample = lesson.take(rows)
     ranked = _rank(sample.bins, lesson, rows)
     encoding = sample.encoding
     values = np.r_[encoding.binner.counts, encoding.levels]
@@ -35,7 +35,7 @@ def derive(fold: Fold) -> list[Learned]:
         useful = [column for column in _rank(offered, lesson, rows) if column < len(terms)]
         if useful:
             crosses = Crosses(terms[useful[:KEPT_CROSSES]])
-            learned.append((crosses, crosses(lesson.batch)))
+            learned.append((crosses, lesson.map(lambda batch, _: crosses(batch), "F")))
     if len(discrete) > 1:
         learned.append(TargetMeans.fit(lesson, _combinations(discrete, lesson)))
     return learned

@@ -17,6 +17,9 @@ from tabwright.model.member import Member
 Options = Mapping[str, Any]  # a candidate's settings: JSON values only
 T = TypeVar("T")
 
+TREE_VIEWS = ("plain", "encoded", "derived")  # of bytes; the others are of floats
+MAX_COLUMNS = 1000  # that a view takes from the table
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -42,10 +45,22 @@ class Shape:
     def columns(self) -> int:
         return self.numbers + self.categories
 
-    @property
-    def row_bytes(self) -> int:
-        """What a worker holds for each training row at its peak: views, their copies, and gradients."""
-        return 100 + 6 * self.columns + 10 * max(self.dense, self.columns) + 30 * self.outputs
+    def widths(self, view: str) -> tuple[int, int]:
+        """A view's shared columns and, roughly, its own."""
+        encoded = min(2 * self.categories, 200) + 4
+        own = {"plain": 0, "derived": encoded + 50}.get(view, encoded)
+        return min(self.columns if view in TREE_VIEWS else self.dense, MAX_COLUMNS), own
+
+    def view_bytes(self, view: str) -> int:
+        """What a worker holds for each training row: its target, the view, and what the view is made from."""
+        shared, own = self.widths(view)
+        return 24 + 8 * self.outputs + 4 * own + (shared + own) * (1 if view in TREE_VIEWS else 4)
+
+    def preparing_seconds(self, options: Options) -> float:
+        """For a view of bytes."""
+        shared, own = self.widths(options["view"])
+        choosing = 0.15 if options["view"] == "derived" else 0.01
+        return choosing + 1e-9 * self.rows_for(options) * (200 + 70 * shared + 130 * own)
 
     def rows_for(self, options: Options) -> int:
         return min(self.rows, options.get("rows", self.rows))
@@ -108,6 +123,11 @@ class Fitted:
         return cls(outputs, members.__getitem__, cut)
 
 
+def whole_copies(options: Options, shape: Shape) -> float:
+    """The bytes for each row of a learner that copies the table a few times."""
+    return 100 + 6 * shape.columns + 10 * max(shape.dense, shape.columns) + 30 * shape.outputs
+
+
 @dataclass(frozen=True)
 class Learner:
     """A model family. `fit` runs in a worker, and imports its training library there."""
@@ -117,6 +137,7 @@ class Learner:
     # Options that cost about the given share, or None if what is left would not be worth fitting.
     # A learner without it runs as proposed, for as long as the whole budget allows.
     shrink: Callable[[Options, Shape, float], Options | None] | None = None
+    row_bytes: Callable[[Options, Shape], float] = whole_copies  # at its peak, for each training row
     warm_up: float = 0.0  # seconds of importing and compiling, once for each worker
     refit: bool = False  # whether one fit on all rows should replace the folds' members
     # Some options in a phrase of its own, and the options that are left.

@@ -14,7 +14,7 @@ from tabwright.learners.calibration import fit_calibration
 from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
 from tabwright.learners.preparation import prepare
 from tabwright.model.kernel import Kernel, similarities
-from tabwright.model.member import Member, apply_link
+from tabwright.model.member import Member, apply_link, natural_link
 from tabwright.model.network import Dense
 
 DEFAULTS = {
@@ -55,9 +55,7 @@ def fit(job: Job) -> Fitted:
             slope, bias = _calibrate(near, factor, weights, mean, lesson, sample)
             weights = slope * weights
         kernel = Kernel(*(np.array(part, np.float32, order="C") for part in (centres.T, weights.T, bias)))
-        members[stage] = Member(
-            prepared.view, (projection, kernel), "logits" if lesson.classes else "identity"
-        )
+        members[stage] = Member(prepared.view, (projection, kernel), natural_link(lesson.classes))
         outputs[stage] = apply_link(members[stage].link, valid @ kernel.weights.T + kernel.bias).astype(
             np.float32
         )
@@ -198,4 +196,8 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     return {**options, "centres": centres, "metric_rows": learned} if centres >= min(400, rows / 2) else None
 
 
-LEARNER = Learner(fit, cost, shrink, warm_up=0.2, refit=True)
+def row_bytes(options: Options, shape: Shape) -> float:
+    return shape.view_bytes("dense") + 8 * min(shape.dense, 4 * MAX_RANK) + 50
+
+
+LEARNER = Learner(fit, cost, shrink, row_bytes, warm_up=0.2, refit=True)

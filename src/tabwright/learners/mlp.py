@@ -12,7 +12,7 @@ import numpy as np
 
 from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
 from tabwright.learners.preparation import Prepared, prepare
-from tabwright.model.member import Form, Member
+from tabwright.model.member import Form, Member, natural_link
 from tabwright.model.network import Dense, Periodic
 
 Parameters = dict[str, np.ndarray]
@@ -40,9 +40,9 @@ def fit(job: Job) -> Fitted:
     prepared = fold.once(prepare, options["view"])
     embedded = _embedded_columns(prepared, job) if options["embed"] else np.zeros(0, np.int32)
     members, outputs, losses, cut = {}, {}, [], False
-    for stage, parameters, hurried in _train(job, options, np.ascontiguousarray(prepared.train), embedded):
+    for stage, parameters, hurried in _train(job, options, prepared.train, embedded):
         forms, cut = freeze(parameters, embedded), hurried
-        members[stage] = Member(prepared.view, forms, "logits" if fold.lesson.classes else "identity")
+        members[stage] = Member(prepared.view, forms, natural_link(fold.lesson.classes))
         outputs[stage] = members[stage].on_view(prepared.valid).astype(np.float32)
         losses.append(fold.valid_loss(outputs[stage]))
         overfitted = stage == 7 / 15 and min(losses[-3:]) > 1.02 * min(losses)
@@ -132,7 +132,7 @@ def freeze(parameters: Parameters, embedded: np.ndarray) -> tuple[Form, ...]:
 
 def _embedded_columns(prepared: Prepared, job: Job) -> np.ndarray:
     """Numbers with more than two values, and the view's own columns. The same in every fold."""
-    encoding = job.fold.lesson.batch.encoding
+    encoding = job.fold.lesson.encoding
     varied = np.flatnonzero(encoding.binner.counts > 2)
     columns = np.r_[varied, encoding.dense_width : prepared.train.shape[1]].astype(np.int32)
     return columns if prepared.view.columns is None and len(columns) <= MAX_EMBEDDED else columns[:0]
@@ -177,4 +177,8 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     )
 
 
-LEARNER = Learner(fit, cost, shrink, warm_up=2.0)
+def row_bytes(options: Options, shape: Shape) -> float:
+    return shape.view_bytes("dense") + 24
+
+
+LEARNER = Learner(fit, cost, shrink, row_bytes, warm_up=2.0)

@@ -23,7 +23,7 @@ from tabwright.learners.network_layout import (
     structure_of,
 )
 from tabwright.learners.preparation import MAX_COLUMNS, prepare
-from tabwright.model.member import Link, Member, apply_link
+from tabwright.model.member import Link, Member, apply_link, natural_link
 from tabwright.model.network import Dense
 
 DEFAULTS = {"rate": 0.001, "epochs": 100, "batch": 32}
@@ -60,7 +60,7 @@ def summarise(options: Options) -> tuple[str, Options]:
 def fit(job: Job) -> Fitted:
     fold, options = job.fold, {**DEFAULTS, **job.options}
     prepared, last = fold.once(prepare, "dense"), int(job.stage or options["epochs"])
-    link: Link = "logits" if fold.lesson.classes else "identity"
+    link = natural_link(fold.lesson.classes)
     stages = {math.ceil(share * options["epochs"] - 1e-9) for share in STAGES} | {last}
     snapshots: dict[float, Weights] = {}
     outputs: dict[float, np.ndarray] = {}

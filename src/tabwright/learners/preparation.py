@@ -1,7 +1,7 @@
 """The views that learners ask for, fitted inside a fold."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from tabwright.features.lesson import Lesson
 from tabwright.features.scaling import Scaler
 from tabwright.features.targets import TargetMeans, TextScores
 from tabwright.features.views import Extra, Shared, View
-from tabwright.learners.job import Fold
+from tabwright.learners.job import MAX_COLUMNS, TREE_VIEWS, Fold
 
 # plain: bins. encoded: also target means of categories. derived: also crosses and combinations.
 # dense: scaled numbers, common levels as flags, and target means of categories with many levels.
@@ -19,7 +19,6 @@ from tabwright.learners.job import Fold
 ViewName = Literal["plain", "encoded", "derived", "dense", "straight", "ranked"]
 Learned = tuple[Extra, np.ndarray]  # with its values for the training rows
 
-MAX_COLUMNS = 1000
 MAX_ENCODED = 200  # columns of target means
 SAMPLE_ROWS = 20_000
 CODED_ROWS = 100_000
@@ -28,14 +27,14 @@ CODED_ROWS = 100_000
 @dataclass(frozen=True)
 class Prepared:
     view: View
-    train: np.ndarray
+    train: np.ndarray  # bytes by column, or floats by row
     valid: np.ndarray
 
 
 def prepare(fold: Fold, name: ViewName) -> Prepared:
     """Call through `fold.once`."""
     lesson = fold.lesson
-    shared: Shared = "bins" if name == "plain" or name == "encoded" or name == "derived" else name
+    shared: Shared = "bins" if name in TREE_VIEWS else cast(Shared, name)
     learned = list(fold.once(_text_scores))
     if name != "plain":
         learned += fold.once(_category_means, 3 if shared == "bins" else 12)
@@ -44,19 +43,25 @@ def prepare(fold: Fold, name: ViewName) -> Prepared:
 
         learned += derive(fold)
     extras, values = tuple(extra for extra, _ in learned), [value for _, value in learned]
-    own = side_by_side(values) if values else np.empty((1, 0), np.float32)
-    finish = (Binner if shared == "bins" else Scaler).fit(own[:: 1 + len(own) // SAMPLE_ROWS])
-    view = View(shared, finish, extras, _most_related(getattr(lesson.batch, shared), lesson))
-    return Prepared(view, view.assemble(lesson.batch, values), view(fold.valid))
+    step = 1 + len(lesson.y) // SAMPLE_ROWS
+    own = side_by_side([value[::step] for value in values]) if values else np.empty((1, 0), np.float32)
+    view = View(
+        shared, (Binner if shared == "bins" else Scaler).fit(own), extras, _most_related(lesson, shared)
+    )
+    train = lesson.map(
+        lambda batch, chunk: view.assemble(batch, [value[chunk] for value in values]),
+        "F" if shared == "bins" else "C",
+    )
+    return Prepared(view, train, view(fold.valid))
 
 
 def _text_scores(fold: Fold) -> list[Learned]:
-    terms = fold.lesson.batch.terms
+    terms = fold.lesson.source.terms
     return [TextScores.fit(fold.lesson, column) for column, matrix in enumerate(terms) if matrix.shape[1]]
 
 
 def _category_means(fold: Fold, more_than: int) -> list[Learned]:
-    lesson, encoding = fold.lesson, fold.lesson.batch.encoding
+    lesson, encoding = fold.lesson, fold.lesson.encoding
     by_levels = np.argsort(-encoding.levels, kind="stable")
     columns = [
         *(encoding.number_width + by_levels[encoding.levels[by_levels] > more_than]),
@@ -73,8 +78,8 @@ def coded(fold: Fold) -> list[int]:
     """
     lesson, found = fold.lesson, []
     step = 1 + len(lesson.y) // CODED_ROWS
-    numbers, target = lesson.batch.numbers[::step], lesson.summaries[::step]
-    for column in np.flatnonzero(lesson.batch.encoding.binner.counts > 12)[:MAX_ENCODED]:
+    numbers, target = lesson.take(slice(None, None, step)).numbers, lesson.summaries[::step]
+    for column in np.flatnonzero(lesson.encoding.binner.counts > 12)[:MAX_ENCODED]:
         ordered = np.sort(numbers[:, column])
         if np.count_nonzero(ordered[1:] > ordered[:-1]) > len(ordered) / 3:
             continue
@@ -89,12 +94,13 @@ def coded(fold: Fold) -> list[int]:
     return found
 
 
-def _most_related(matrix: np.ndarray, lesson: Lesson) -> np.ndarray | None:
+def _most_related(lesson: Lesson, shared: Shared) -> np.ndarray | None:
     """Of a very wide table, the columns that correlate most with the target."""
-    if matrix.shape[1] <= MAX_COLUMNS:
+    width = lesson.encoding.bins_width if shared == "bins" else lesson.encoding.dense_width
+    if width <= MAX_COLUMNS:
         return None
-    step = 1 + len(matrix) // SAMPLE_ROWS
-    sample = matrix[::step].astype(np.float32)
+    step = 1 + len(lesson.y) * width // (SAMPLE_ROWS * MAX_COLUMNS)
+    sample = getattr(lesson.take(slice(None, None, step)), shared).astype(np.float32)
     sample -= sample.mean(axis=0)
     spread = np.sqrt(np.einsum("ij,ij->j", sample, sample)) + 1e-9
     strength = np.linalg.norm(sample.T @ lesson.summaries[::step], axis=1) / spread

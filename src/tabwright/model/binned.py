@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain
 from tabwright.features.bins import Binner
 from tabwright.model.forest import Forest
-from tabwright.plain import Plain
 
 
 class BinnedForest(Plain, frozen=True):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.model.member import Member
-from tabwright.plain import Plain, require, require_array
 
 if TYPE_CHECKING:
     from tabwright.data import Rows

@@ -5,8 +5,8 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.compiled import by_column, compiled
-from tabwright.plain import Plain, require, require_array, require_indices
 
 BLOCK = 512  # rows that descend a tree together
 SWEEP_SPLITS = 127  # so that a node's number fits in a signed byte

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array
 from tabwright.features.lesson import output_count
-from tabwright.plain import Plain, require, require_array
 
 
 class Gaussians(Plain, frozen=True):

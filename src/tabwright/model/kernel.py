@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require_array
 from tabwright.features.compiled import compiled, vectorised
 from tabwright.model.elementary import decay
-from tabwright.plain import Plain, require_array
 
 TILE = 256  # centres that stay in the first-level cache while rows pass
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.features.preprocessing import Preprocessing
 from tabwright.features.views import View
@@ -14,7 +15,6 @@ from tabwright.model.kernel import Kernel
 from tabwright.model.neighbours import Neighbours
 from tabwright.model.network import Dense, Periodic
 from tabwright.model.support_vectors import SupportVectors
-from tabwright.plain import Plain, require
 
 Form = Forest | Dense | Periodic | Kernel | BinnedForest | Gaussians | Neighbours | SupportVectors
 Link = Literal["identity", "logits", "exp"]
@@ -48,6 +48,10 @@ class Member(Plain, frozen=True):
         for form in self.forms:
             width = form.check(width)
         require(width == outputs, f"a member should have {outputs} outputs, found {width}")
+
+
+def natural_link(classes: int) -> Link:
+    return "logits" if classes else "identity"
 
 
 def apply_link(link: Link, raw: np.ndarray) -> np.ndarray:

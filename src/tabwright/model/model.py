@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from tabwright.common.plain import Plain
 from tabwright.data import Profile, Rows, Schema, Target, read_table
 from tabwright.errors import SettingsError, TabwrightWarning
 from tabwright.features.lesson import output_count
 from tabwright.model.archive import read_archive, write_archive
 from tabwright.model.blend import Blend
 from tabwright.model.readout import Classes, Readout, Values
-from tabwright.plain import Plain
 
 MODEL_FILE = "model.tabwright"
 

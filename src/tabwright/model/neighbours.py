@@ -4,9 +4,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.compiled import compiled
 from tabwright.features.lesson import output_count
-from tabwright.plain import Plain, require, require_array, require_indices
 
 TILE = 512  # stored rows whose distances stay in the first-level cache
 

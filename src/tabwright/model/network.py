@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.compiled import by_column, compiled
 from tabwright.model.elementary import decay
-from tabwright.plain import Plain, require, require_array, require_indices
 from tabwright.settings import MAX_HERMITE_ORDER
 
 Activation = Literal["identity", "silu", "relu", "tanh", "hermite"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tabwright.common.plain import Plain, require, require_array
 from tabwright.model.member import apply_link, logits
-from tabwright.plain import Plain, require, require_array
 
 
 class Classes(Plain, frozen=True):

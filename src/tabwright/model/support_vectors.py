@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tabwright.plain import Plain, require, require_array
+from tabwright.common.plain import Plain, require, require_array
 
 CHUNK_CELLS = 1 << 19  # in the kernel values, or the duels, of the rows that are evaluated together
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tabwright.common.plain import size_of
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
-from tabwright.plain import size_of
 from tabwright.report.page import counted, show
 from tabwright.settings import Settings
 
 if TYPE_CHECKING:
-    from tabwright.run import Record
+    from tabwright.runs.run import Record
 
 _UNREMARKABLE = ("out", "overwrite", "resume", "verbose", "report", "intended_use", "random_state", "recipe")
 

@@ -16,7 +16,7 @@ from tabwright.report.strips import Strip, Strips, Tone, alike, show_score
 from tabwright.report.verdict import Case, Check, against_training, percent
 
 if TYPE_CHECKING:
-    from tabwright.run import Run
+    from tabwright.runs.run import Run
 
 SHOWN_IMPORTANCES = 15
 SHOWN_COLUMNS = 200

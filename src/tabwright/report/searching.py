@@ -13,7 +13,7 @@ from tabwright.report.strips import Strip, Strips, show_score
 from tabwright.search.trials import Trial
 
 if TYPE_CHECKING:
-    from tabwright.run import Run
+    from tabwright.runs.run import Run
 
 STANDARD_ERRORS = 2.09  # from a score to either end of its interval
 PREPROCESSING = {

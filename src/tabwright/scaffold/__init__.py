@@ -6,11 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from tabwright.common.extras import is_named
+from tabwright.common.wheel import WHEEL_NAME, wheel_bytes
 from tabwright.data import atomic_path, read_table
 from tabwright.errors import SettingsError
-from tabwright.extras import is_named
 from tabwright.settings import DEFAULT_SECONDS, DEFAULT_TEST_SHARE, Settings
-from tabwright.wheel import WHEEL_NAME, wheel_bytes
 
 OUT = "runs/job"
 COPIED = {  # where each template goes

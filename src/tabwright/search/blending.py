@@ -96,17 +96,17 @@ Weigh = Callable[[Pool, np.ndarray], np.ndarray]  # the pool and the rows to lea
 
 def greedy(pool: Pool, rows: np.ndarray) -> np.ndarray:
     """Caruana's forward selection with replacement. Then parts that do not pay for their cost are dropped."""
-    gram = _local_quadratic(pool, rows) + SHRINKAGE / len(rows) * np.eye(len(pool.entries))
+    gram = local_quadratic(pool, rows)
     prices = np.array([entry.price for entry in pool.entries])
     costs = np.array([entry.nanoseconds for entry in pool.entries])
 
     def worth(weights: np.ndarray) -> float:
         return weights @ gram @ weights + prices @ (weights > 0)
 
-    weights = _select(gram, np.ones(len(gram), bool))
+    (weights,) = select(gram, np.ones((1, len(gram)), bool))
     while np.count_nonzero(weights) > 1:
         used = np.flatnonzero(weights)
-        options = [_select(gram, (weights > 0) & (np.arange(len(gram)) != dropped)) for dropped in used]
+        options = select(gram, (weights > 0) & (np.arange(len(gram)) != used[:, None]))
         if costs @ (weights > 0) > pool.max_nanoseconds:
             harm = [
                 (worth(option) - worth(weights)) / (costs[dropped] + 1)
@@ -120,19 +120,21 @@ def greedy(pool: Pool, rows: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _select(gram: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    counts, pull = np.zeros(len(gram)), np.where(allowed, np.diag(gram), np.inf)
+def select(gram: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """Weights for each row of `allowed`, a mask of the entries."""
+    counts, pull = np.zeros(allowed.shape), np.where(allowed, np.diag(gram), np.inf)
+    each, doubled = np.arange(len(allowed)), 2 * gram
     for _ in range(STEPS):
-        chosen = pull.argmin()
-        counts[chosen] += 1
-        pull += 2 * gram[chosen]
+        chosen = pull.argmin(axis=1)
+        counts[each, chosen] += 1
+        pull += doubled[chosen]
     return counts / STEPS
 
 
-def _local_quadratic(pool: Pool, rows: np.ndarray) -> np.ndarray:
+def local_quadratic(pool: Pool, rows: np.ndarray) -> np.ndarray:
     """G such that w'Gw is, near the best weights and up to a constant, the loss as a share of the best loss.
 
-    Selection then costs the same for any number of rows.
+    Selection then costs the same for any number of rows. The diagonal draws it towards even weights.
     """
     loss, shown = pool.judge.problem.loss, pool.evidence[:, rows]
     row_weights = (pool.judge.weights[rows] / max(pool.judge.weights[rows].sum(), 1e-12)).astype(np.float32)
@@ -149,9 +151,10 @@ def _local_quadratic(pool: Pool, rows: np.ndarray) -> np.ndarray:
             )
         terms = (terms * np.sqrt(row_weights)).astype(np.float64)
         gram = terms @ terms.T
-        best = _select(gram, np.ones(len(gram), bool))
+        (best,) = select(gram, np.ones((1, len(gram)), bool))
         weights = 0.25 * weights + 0.75 * best
-    return gram / (2 * max(float(losses_of(loss, best @ shown) @ row_weights), 1e-12))
+    best_loss = max(float(losses_of(loss, best @ shown) @ row_weights), 1e-12)
+    return gram / (2 * best_loss) + SHRINKAGE / len(rows) * np.eye(len(gram))
 
 
 def best(pool: Pool, rows: np.ndarray) -> np.ndarray:

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from tabwright.common.plain import size_of
 from tabwright.features.lesson import Crossing
 from tabwright.learners.job import Fitted
 from tabwright.learners.losses import row_losses
 from tabwright.model.readout import Readout
-from tabwright.plain import size_of
 from tabwright.search.metrics import Metric
 from tabwright.search.problem import Problem
 from tabwright.search.scheduler import Attempt

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from tabwright.common.plain import Plain
 from tabwright.data import Target
 from tabwright.errors import SettingsError, suggestion
 from tabwright.learners.losses import Loss
 from tabwright.model.readout import Classes, Readout
-from tabwright.plain import Plain
 
 Needs = Literal["probabilities", "labels", "values"]
 Function = Callable[[np.ndarray, np.ndarray, np.ndarray], float]  # truth, predicted, weights
@@ -115,6 +115,22 @@ class Metric:
         if self.higher_is_better and self.needs != "values" and max(value, scores.max()) <= 1:
             high = min(high, 1)
         return Estimate(value, float(low), float(high), len(truth))
+
+    def lead(
+        self,
+        truth: np.ndarray,
+        ours: np.ndarray,
+        theirs: np.ndarray,
+        weights: np.ndarray,
+        groups: np.ndarray | None = None,
+    ) -> Estimate:
+        """By how much ours are better. Both are scored on the same rows, so the rows' own noise cancels."""
+
+        def on(truth: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> float:
+            difference = self(truth, ours[rows], weights) - self(truth, theirs[rows], weights)
+            return difference if self.higher_is_better else -difference
+
+        return Metric("lead", "values", True, on).estimate(truth, np.arange(len(truth)), weights, groups)
 
 
 def implied_task(metric: object) -> str | None:

@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
+from tabwright.common.machine import PROCESS_BYTES
 from tabwright.learners import LEARNERS
 from tabwright.learners.job import Shape
-from tabwright.machine import PROCESS_BYTES, free_memory
 from tabwright.search.scheduler import GRACE, Attempt
 from tabwright.search.trials import Candidate, Trial
 
@@ -17,6 +17,8 @@ LARGEST_SHARE = 0.35  # for one that is starved
 FIRST_SECONDS = 0.3  # for each fold of the first candidate, so that there is soon a model
 OVERRUN = 1.5  # of its planned time, at which a task is told to finish
 LEAST_ROWS = 200
+# A worker's memory, beyond its libraries: this much, and this share of the table's size in 32 bits.
+WORKING_BYTES, WORKING_SHARE = 450e6, 0.6
 
 
 class Planner:
@@ -27,29 +29,29 @@ class Planner:
         slots: int,
         seconds: float,
         trials: int | None,
-        slot_bytes: float | None = None,
+        slot_bytes: float,
     ) -> None:
         self._shape, self._folds, self._slots = shape, folds, slots
         self._core_seconds = seconds * slots
         self._largest_share = min(LARGEST_SHARE, 1 / (trials or 1))
-        self._most_rows = int(
-            (0.8 * (slot_bytes or free_memory() / slots) - PROCESS_BYTES / 2) // shape.row_bytes
-        )
+        free = 0.8 * slot_bytes - PROCESS_BYTES / 2
+        self._bytes = min(free, WORKING_BYTES + WORKING_SHARE * 4 * shape.rows * shape.columns)
         self._started: set[str] = set()
         self._errors: dict[str, list[float]] = defaultdict(list)  # log of measured over modelled time
 
     def attempt(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:
         """The candidate, made as small as it must be, or None if the time would leave too little of it."""
         attempt = self._within_time(number, candidate, seconds_left)
-        if attempt is None or self._shape.rows_for(attempt.candidate.options) <= self._most_rows:
+        most_rows = int(self._bytes // LEARNERS[candidate.learner].row_bytes(candidate.options, self._shape))
+        if attempt is None or self._shape.rows_for(attempt.candidate.options) <= most_rows:
             return attempt
-        if self._most_rows < LEAST_ROWS:
+        if most_rows < LEAST_ROWS:
             attempt.end("skipped", "it would not fit in memory")
         else:
             attempt.candidate = replace(
-                attempt.candidate, options=attempt.candidate.options | {"rows": self._most_rows}
+                attempt.candidate, options=attempt.candidate.options | {"rows": most_rows}
             )
-            attempt.note = f"sampled to {self._most_rows:,} rows to fit in memory"
+            attempt.note = f"sampled to {most_rows:,} rows to fit in memory"
         return attempt
 
     def _within_time(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:

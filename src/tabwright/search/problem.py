@@ -35,27 +35,28 @@ class Problem:
     def fold(self, number: int | None, shuffle: int = 0, most_rows: int | None = None) -> Fold:
         """A fold, or all rows if `number` is None, with at most `most_rows` to train on."""
         key = (number, shuffle, most_rows)
-        if key not in self._folds:
-            cells = len(self.y) * (self.batch.encoding.bins_width + 50)
-            while self._folds and (len(self._folds) + 1) * cells > KEPT_CELLS:
-                del self._folds[next(iter(self._folds))]
-            self._folds[key] = self._build(*key)
-        return self._folds[key]
+        room = KEPT_CELLS // (len(self.y) * (self.batch.encoding.bins_width + 50))
+        fold = self._folds.pop(key, None) or self._build(*key)
+        self._folds[key] = fold
+        if len(self._folds) > room:
+            del self._folds[next(iter(self._folds))]
+        return fold
 
     def _build(self, number: int | None, shuffle: int, most_rows: int | None) -> Fold:
-        everything = np.arange(len(self.y))
         train, valid = (
-            (everything, everything[:0]) if number is None else self.validation.fold(number, shuffle)
+            (np.arange(len(self.y)), np.arange(0))
+            if number is None
+            else self.validation.fold(number, shuffle)
         )
         if most_rows is not None and len(train) > most_rows:
             train = self._sample(train, most_rows)
         inner = partial(self.validation.inner, train)
-        lesson = Lesson(self.batch.take(train), self.y[train], self.classes, self.weights[train], inner)
+        lesson = Lesson(self.batch, train, self.y[train], self.classes, self.weights[train], inner)
         return Fold(lesson, self.batch.take(valid), self.y[valid], self.weights[valid], self.loss)
 
     def _sample(self, rows: np.ndarray, size: int) -> np.ndarray:
         chosen = np.zeros(len(rows), bool)
-        chosen[np.random.default_rng(self.seed).choice(len(rows), size, replace=False)] = True
+        chosen[np.random.default_rng([self.seed, size]).choice(len(rows), size, replace=False)] = True
         if self.classes:  # none is lost altogether
             lost = np.bincount(self.y[rows[chosen]], minlength=self.classes) == 0
             chosen |= lost[self.y[rows]]

@@ -7,9 +7,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
 from tabwright.learners import LEARNERS
-from tabwright.search.executors import Executor
 from tabwright.search.problem import Result, Task
 from tabwright.search.trials import Candidate, Status
+from tabwright.workers.executors import Executor
 
 TICK = 0.1
 GRACE = 0.2  # between the last deadline that learners are given and the moment they are killed

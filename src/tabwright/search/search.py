@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from tabwright.model.member import Member
 from tabwright.search.blending import Entry, Pool, Weigh
 from tabwright.search.events import Limits, Observer
-from tabwright.search.executors import Executor, ExecutorLost
 from tabwright.search.judge import Judge
 from tabwright.search.planner import Planner
 from tabwright.search.scheduler import Attempt, Scheduler
 from tabwright.search.stopping import Stopper
 from tabwright.search.strategies import History, Strategy
 from tabwright.search.trials import Trial
+from tabwright.workers.executors import Executor, ExecutorLost
 
 MOST_FAILURES = 20  # with no success, after which the search is given up
 PASSES = 40  # proposals in a row that do not fit the time left, after which none will
@@ -44,7 +44,7 @@ class Search:
             executor.slots,
             limits.end - time.time(),
             limits.trials,
-            getattr(executor, "slot_bytes", None),
+            executor.slot_bytes,
         )
         self._stopper = Stopper(judge.weights)
         self._proposals: Iterator[int] = itertools.count()

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from tabwright.common.plain import Plain
 from tabwright.learners import LEARNERS
 from tabwright.model.member import Member
-from tabwright.plain import Plain
 
 # ok: fitted on every fold. failed: raised, crashed, hung or predicted NaN. abandoned: hopeless after its
 # first fold. unfinished: the time ran out. skipped: it would not fit in memory.

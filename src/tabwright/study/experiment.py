@@ -15,16 +15,16 @@ from tabwright.api import fit_with
 from tabwright.bench.frameworks import find_frameworks
 from tabwright.bench.jobs import Constraint, Job
 from tabwright.bench.runner import run_jobs
+from tabwright.common.machine import usable_cores
 from tabwright.data import read_table
 from tabwright.errors import SettingsError, TabwrightError
-from tabwright.machine import usable_cores
-from tabwright.run import claim_folder
-from tabwright.search.executors import LocalExecutor, TaskError
+from tabwright.runs.run import claim_folder
 from tabwright.settings import Settings
 from tabwright.study.analysis import Results
 from tabwright.study.design import METRIC, OUTER_FOLDS, Design
 from tabwright.study.nested import Guess, Measured, OuterFold
 from tabwright.study.report import FILES, write_report
+from tabwright.workers.executors import LocalExecutor, TaskError
 
 AUTO_FILE = "auto.csv"  # in the benchmark's format
 

@@ -12,22 +12,22 @@ import pandas as pd
 from sklearn import metrics
 
 from tabwright.data import Table, read_table
-from tabwright.engine import Engine, Outcome
 from tabwright.errors import DataError, TabwrightError
 from tabwright.insight.findings import ClassViews
 from tabwright.insight.scored import Scored
 from tabwright.insight.views import class_views
-from tabwright.intake import take_in
 from tabwright.learners import LEARNERS
 from tabwright.learners.job import Job
 from tabwright.model.member import Member
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
-from tabwright.search.inline import InlineExecutor
+from tabwright.runs.engine import Engine, Outcome
+from tabwright.search.intake import take_in
 from tabwright.search.problem import Task
 from tabwright.search.trials import Trial
 from tabwright.settings import Settings
 from tabwright.study.design import ABLATIONS, DEFAULT_STEPS, DEFAULTS, SEED
+from tabwright.workers.inline import InlineExecutor
 
 
 class Guess(NamedTuple):

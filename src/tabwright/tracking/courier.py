@@ -13,7 +13,7 @@ from typing import NoReturn
 import msgspec
 from msgspec.structs import replace
 
-from tabwright.redaction import redacted
+from tabwright.common.redaction import redacted
 from tabwright.tracking.messages import Batch, Child, Closing, Destination, Message, Opening, Receipt
 
 WORK_SECONDS = 120.0  # for what is done on this machine: importing MLflow, or making a local store

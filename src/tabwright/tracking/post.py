@@ -13,12 +13,12 @@ from pathlib import Path
 
 import msgspec
 
+from tabwright.common.extras import require_extra
+from tabwright.common.redaction import redacted
 from tabwright.errors import SettingsError
-from tabwright.extras import require_extra
-from tabwright.redaction import redacted
-from tabwright.search.executors import child_environment
 from tabwright.settings import TrackSettings
 from tabwright.tracking.messages import Destination, Message, Receipt
+from tabwright.workers.executors import child_environment
 
 SILENCE_SECONDS = 10.0
 LINGER_SECONDS = 20.0

@@ -15,7 +15,8 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 from msgspec.structs import replace
 
-from tabwright.redaction import redacted
+from tabwright.common.redaction import redacted
+from tabwright.common.wheel import WHEEL_NAME, wheel_bytes
 from tabwright.tracking.messages import (
     MODEL_TAG,
     Batch,
@@ -28,7 +29,6 @@ from tabwright.tracking.messages import (
     Receipt,
 )
 from tabwright.tracking.source import source_tags
-from tabwright.wheel import WHEEL_NAME, wheel_bytes
 
 EXPERIMENT = "tabwright"
 RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"

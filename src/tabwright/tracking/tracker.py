@@ -12,7 +12,7 @@ from typing import Any
 
 from tabwright.errors import TabwrightError, TabwrightWarning
 from tabwright.model.model import Model
-from tabwright.run import RUN_FILES, Run, Tracked
+from tabwright.runs.run import RUN_FILES, Run, Tracked
 from tabwright.search.events import Observer, Outset
 from tabwright.search.metrics import Estimate
 from tabwright.search.trials import Trial

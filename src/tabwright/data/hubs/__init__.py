@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from tabwright.extras import require_extra
+from tabwright.common.extras import require_extra
 
 
 def fetch(name: str) -> Path:

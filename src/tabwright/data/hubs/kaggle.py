@@ -17,10 +17,10 @@ import pandas as pd
 from kagglesdk import KaggleClient
 from kagglesdk.datasets.types import dataset_api_service as api
 
+from tabwright.common.machine import cache_folder
 from tabwright.data.hubs.transfer import Refused, Unreachable, download, persist, with_timeouts
 from tabwright.data.hubs.unpacking import unpack_table
 from tabwright.errors import DataError, SettingsError, TabwrightWarning
-from tabwright.machine import cache_folder
 
 _NAME = re.compile(r"(\w[\w.-]*)/(\w[\w.-]*)(?:/(.+))?", re.ASCII)
 _SIGN_IN = "Put a token from kaggle.com/settings in KAGGLE_API_TOKEN or in ~/.kaggle/access_token."

@@ -16,11 +16,11 @@ import openml
 import pandas as pd
 import requests
 
+from tabwright.common.machine import cache_folder
+from tabwright.common.redaction import redacted
 from tabwright.data.hubs import transfer
 from tabwright.data.write import write_table
 from tabwright.errors import DataError, SettingsError
-from tabwright.machine import cache_folder
-from tabwright.redaction import redacted
 
 
 def fetch(number: str) -> Path:

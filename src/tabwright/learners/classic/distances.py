@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tabwright.learners.calibration import fit_calibration
+from tabwright.learners.classic.parametric import ABSENT
 from tabwright.learners.classic.pipeline import Frozen, given
 from tabwright.learners.job import Job, Options, Shape
-from tabwright.learners.linear import ABSENT
 from tabwright.model.neighbours import Neighbours
 from tabwright.model.network import Dense
 from tabwright.model.support_vectors import SupportVectors

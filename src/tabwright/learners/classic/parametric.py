@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from tabwright.learners import linear
 from tabwright.learners.classic.pipeline import Frozen, given, row_weights
 from tabwright.learners.job import Job, Options, Shape
 from tabwright.model.gaussians import Gaussians
+from tabwright.model.member import natural_link
+from tabwright.model.network import Dense
 
 MAX_ITERATIONS = 500
+ABSENT = -20.0  # the logit of a class that the training rows lack
 
 
 def logistic_regression(x: np.ndarray, job: Job) -> Frozen:
@@ -32,8 +34,20 @@ def bayesian_ridge(x: np.ndarray, job: Job) -> Frozen:
 
 def _linear(estimator: Any, x: np.ndarray, job: Job) -> Frozen:
     classes = job.fold.lesson.classes
-    layer = linear.freeze(_fitted(estimator, x, job), classes, x.shape[1])
-    return Frozen((layer,), "logits" if classes else "identity")
+    layer = freeze(_fitted(estimator, x, job), classes, x.shape[1])
+    return Frozen((layer,), natural_link(classes))
+
+
+def freeze(estimator: Any, classes: int, width: int) -> Dense:
+    """A fitted linear model of scikit-learn's, with an output for each class that its rows lacked too."""
+    weights, bias = estimator.coef_.reshape(-1, width), np.atleast_1d(estimator.intercept_)
+    if classes <= 2:
+        return Dense.of(weights, bias)
+    if len(bias) == 1:
+        weights, bias = np.r_[-weights, weights] / 2, np.r_[-bias, bias] / 2
+    all_weights, all_bias = np.zeros((classes, width)), np.full(classes, ABSENT)
+    all_weights[estimator.classes_], all_bias[estimator.classes_] = weights, bias
+    return Dense.of(all_weights, all_bias)
 
 
 def naive_bayes(x: np.ndarray, job: Job) -> Frozen:
@@ -43,7 +57,7 @@ def naive_bayes(x: np.ndarray, job: Job) -> Frozen:
     bias = np.log(bayes.class_prior_) - np.log(bayes.var_).sum(axis=1) / 2
     # A class that these rows lack takes the first one's curves, far lower.
     own = bayes.classes_ == np.arange(job.fold.lesson.classes)[:, None]
-    source, lowered = own.argmax(axis=1), linear.ABSENT * ~own.any(axis=1)
+    source, lowered = own.argmax(axis=1), ABSENT * ~own.any(axis=1)
     return Frozen(
         (Gaussians(bayes.theta_[source], 1 / bayes.var_[source], bias[source] + lowered),), "logits"
     )

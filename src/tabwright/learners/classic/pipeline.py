@@ -34,25 +34,9 @@ Cost = Callable[[Options, Shape], float]
 
 def learner(train: Train, cost: Cost) -> Learner:
     whole_cost = partial(_cost, cost)
-    return Learner(partial(_fit, train), whole_cost, partial(_shrink, whole_cost), WARM_UP, refit=True)
-
-
-def beside(classic: Learner, namesake: Learner) -> Learner:
-    """One learner for a name that two recipes use. A candidate with a scaler is a classic one."""
-    return replace(
-        namesake,
-        fit=partial(_fit_either, classic.fit, namesake.fit),
-        cost=lambda options, shape: _either(classic, namesake, options).cost(options, shape),
-        shrink=lambda options, *rest: _either(classic, namesake, options).shrink(options, *rest),
+    return Learner(
+        partial(_fit, train), whole_cost, partial(_shrink, whole_cost), warm_up=WARM_UP, refit=True
     )
-
-
-def _either(classic: Any, namesake: Any, options: Options) -> Any:
-    return classic if "scaler" in options else namesake
-
-
-def _fit_either(classic: Callable[[Job], Fitted], namesake: Callable[[Job], Fitted], job: Job) -> Fitted:
-    return _either(classic, namesake, job.options)(job)
 
 
 def given(job: Job, *names: str) -> dict[str, Any]:

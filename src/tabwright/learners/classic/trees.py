@@ -1,16 +1,18 @@
 """A tree and two kinds of forest by scikit-learn, and histogram gradient boosting by LightGBM."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tabwright.features.bins import Binner
-from tabwright.learners import boosting, extra_trees
+from tabwright.learners import boosting
 from tabwright.learners.classic.pipeline import Frozen, given, row_weights
 from tabwright.learners.job import Job, Options, Shape
 from tabwright.model.binned import BinnedForest
+from tabwright.model.forest import Forest
+from tabwright.model.member import natural_link
 
 TREE_OPTIONS = ("criterion", "max_depth", "min_samples_leaf", "max_features")
 BOOSTING = {
@@ -26,7 +28,7 @@ BINNED_ROWS = 100_000
 def decision_tree(x: np.ndarray, job: Job) -> Frozen:
     lesson = job.fold.lesson
     tree = _tree(job, random_state=job.seed).fit(x, lesson.y, row_weights(job))
-    return Frozen((extra_trees.freeze([tree], lesson.outputs, np.float32),))
+    return Frozen((freeze([tree], lesson.outputs),))
 
 
 def forest(x: np.ndarray, job: Job, randomised: bool) -> Frozen:
@@ -48,7 +50,7 @@ def forest(x: np.ndarray, job: Job, randomised: bool) -> Frozen:
         trees.append(_tree(job, random_state=rng, **settings).fit(x, lesson.y, weights, check_input=False))
 
     grown, cut = _grow(add_tree, job.options.get("n_estimators", 100), job)
-    return Frozen((extra_trees.freeze(trees, lesson.outputs, np.float32),), stage=grown, cut=cut)
+    return Frozen((freeze(trees, lesson.outputs),), stage=grown, cut=cut)
 
 
 def _tree(job: Job, **settings: Any) -> Any:
@@ -56,6 +58,42 @@ def _tree(job: Job, **settings: Any) -> Any:
 
     kind = DecisionTreeClassifier if job.fold.lesson.classes else DecisionTreeRegressor
     return kind(**settings | given(job, *TREE_OPTIONS))
+
+
+def freeze(trees: Sequence[Any], outputs: int) -> Forest:
+    """The mean of scikit-learn trees that were fitted on floats without gaps."""
+    feature, threshold, left, right, values = map(
+        np.concatenate, zip(*(_arrays(tree, outputs) for tree in trees), strict=True)
+    )
+    high = threshold.astype(np.float32)
+    # Rounding up would send a value just above the threshold to the left.
+    high = np.where(high > threshold, np.nextafter(high, np.float32(-np.inf)), high)
+    return Forest(
+        starts=np.cumsum([0, *(tree.tree_.node_count // 2 for tree in trees)]).astype(np.int32),
+        output=np.zeros(len(trees), np.int32),
+        feature=feature.astype(np.int32),
+        low=np.full(len(high), -np.inf, np.float32),
+        high=high,
+        subset=np.full(len(high), -1, np.int32),
+        left=left.astype(np.int32),
+        right=right.astype(np.int32),
+        subsets=np.zeros((0, 32), np.uint8),
+        values=(values / len(trees)).astype(np.float32),
+        outputs=outputs,
+    )
+
+
+def _arrays(estimator: Any, outputs: int) -> tuple[np.ndarray, ...]:
+    tree = estimator.tree_
+    splits = tree.children_left >= 0
+    number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits))
+    values = tree.value[~splits, 0]
+    if hasattr(estimator, "classes_"):  # those that its rows had
+        shares = np.zeros((len(values), max(outputs, 2)))
+        shares[:, estimator.classes_.astype(int)] = values
+        values = shares[:, -outputs:]
+    left, right = number[tree.children_left[splits]], number[tree.children_right[splits]]
+    return tree.feature[splits], tree.threshold[splits], left, right, values
 
 
 def hist_gradient_boosting(x: np.ndarray, job: Job) -> Frozen:
@@ -80,7 +118,7 @@ def hist_gradient_boosting(x: np.ndarray, job: Job) -> Frozen:
     booster = lightgbm.Booster(settings, rows)
     grown, cut = _grow(booster.update, rounds, job)
     trees = BinnedForest(binner, boosting.freeze(booster))
-    return Frozen((trees,), "logits" if lesson.classes else "identity", grown, cut)
+    return Frozen((trees,), natural_link(lesson.classes), grown, cut)
 
 
 def _grow(step: Callable[[], object], wanted: int, job: Job) -> tuple[int, bool]:

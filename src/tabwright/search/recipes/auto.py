@@ -10,7 +10,7 @@ from tabwright.search.recipes.recipe import Recipe
 from tabwright.search.spaces import Choice, Range, Space
 from tabwright.search.trials import Candidate
 
-SMALL_ROWS, LARGE_ROWS = 3000, 11_000
+SMALL_ROWS = 3000
 FLAG = Choice((False, True))
 SPACE = Space(
     {
@@ -24,7 +24,15 @@ SPACE = Space(
             "bagging": Range(0.5, 1.0),
             "l2": Range(0.01, 30, log=True),
         },
-        "extra_trees": {
+        "random_boosting": {
+            "view": Choice(("encoded", "derived")),
+            "rate": Range(0.01, 0.1, log=True),
+            "leaves": Range(4, 128, log=True, step=1),
+            "leaf_rows": Range(1, 30, log=True, step=1),
+            "features": Range(0.15, 1.0),
+            "l2": Range(0.03, 30, log=True),
+        },
+        "forest": {
             "view": Choice(("encoded", "derived")),
             "features": Range(0.15, 1.0),
             "leaf_rows": Range(1, 12, log=True, step=1),
@@ -50,14 +58,19 @@ SPACE = Space(
 )
 
 
-def size_class(shape: Shape) -> str:
-    return "small" if shape.rows < SMALL_ROWS else "medium" if shape.rows < LARGE_ROWS else "large"
+def portfolio(shape: Shape, core_seconds: float) -> list[Candidate]:
+    """The order that `benchmarks/portfolio.py` learned for the nearest budget and size of table."""
+    learned = json.loads(files(__package__).joinpath("portfolio.json").read_text())
+    orders = _nearest(learned["orders"], "core_seconds", core_seconds)
+    (order,) = _nearest(orders, "rows", shape.rows)
+    entries = (learned["candidates"][index] for index in order["order"])
+    return [Candidate(entry.pop("learner"), entry) for entry in entries]
 
 
-def portfolio(shape: Shape) -> list[Candidate]:
-    """Learned by `benchmarks/portfolio.py`."""
-    orders = json.loads(files(__package__).joinpath("portfolio.json").read_text())
-    return [Candidate(entry.pop("learner"), entry) for entry in orders[size_class(shape)]]
+def _nearest(orders: list[dict], name: str, value: float) -> list[dict]:
+    value = min(value, max(order[name] for order in orders))
+    nearest = min((order[name] for order in orders), key=lambda own: abs(math.log(own / value)))
+    return [order for order in orders if order[name] == nearest]
 
 
 def folds(shape: Shape, core_seconds: float) -> tuple[int, int]:

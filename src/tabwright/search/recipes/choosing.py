@@ -7,7 +7,7 @@ import numpy as np
 from tabwright.errors import SettingsError
 from tabwright.search.blending import Pool, greedy
 from tabwright.search.judge import Judge
-from tabwright.search.recipes.recipe import Recipe
+from tabwright.search.recipes import RECIPES
 from tabwright.search.strategies import BayesianSearch, PortfolioSearch, RandomSearch, Strategy
 from tabwright.search.trials import Trial
 from tabwright.settings import Settings
@@ -16,8 +16,9 @@ REPEAT_BELOW = 3000  # rows, under which one set of folds is too noisy to choose
 
 
 def strategy_for(
-    recipe: Recipe, settings: Settings, judge: Judge, pool: Callable[[Sequence[Trial]], Pool]
+    settings: Settings, judge: Judge, core_seconds: float, pool: Callable[[Sequence[Trial]], Pool]
 ) -> Strategy:
+    recipe = RECIPES[settings.recipe]
     problem, name = judge.problem, settings.strategy or recipe.strategy
     space = recipe.space(settings, problem.shape)
     space = space.only(settings.learners) if settings.learners else space
@@ -40,8 +41,6 @@ def strategy_for(
         return known[len(trials)]
 
     known: dict[int, dict[int, float]] = {}  # trials only ever accrue, so their count identifies them
-    portfolio = [
-        candidate for candidate in recipe.portfolio(problem.shape) if candidate.learner in space.families
-    ]
+    portfolio = [c for c in recipe.portfolio(problem.shape, core_seconds) if c.learner in space.families]
     repeats = problem.validation.repeatable and len(judge.y) < REPEAT_BELOW
     return PortfolioSearch(portfolio, space, weigh, repeat_share=0.6 * repeats)

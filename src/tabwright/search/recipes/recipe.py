@@ -16,7 +16,7 @@ class Recipe:
     blend: str
     # From the whole table's shape and the core-seconds there are: blocks to deal, and how many are folds.
     folds: Callable[[Shape, float], tuple[int, int]]
-    portfolio: Callable[[Shape], Sequence[Candidate]] = lambda shape: ()
+    portfolio: Callable[[Shape, float], Sequence[Candidate]] = lambda shape, core_seconds: ()
     trials: int | None = None
     metrics: Mapping[str, str] = field(default_factory=dict)  # by task, where not the usual default
     refit: bool | None = None  # whether parts are refitted on all rows, if the folds are not to decide

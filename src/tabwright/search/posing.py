@@ -3,9 +3,9 @@
 from tabwright.data import Target
 from tabwright.errors import SettingsError
 from tabwright.features.encoding import Encoding
-from tabwright.intake import Intake, Labelled, validation_for
 from tabwright.learners.job import Shape
 from tabwright.model.readout import Classes, Readout, Values
+from tabwright.search.intake import Intake, Labelled, validation_for
 from tabwright.search.judge import Judge
 from tabwright.search.metrics import resolve_metric
 from tabwright.search.problem import Problem

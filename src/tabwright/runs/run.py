@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from tabwright import __version__
+from tabwright.common.plain import Plain
 from tabwright.data import atomic_path, write_table
 from tabwright.errors import ModelFileError, SettingsError
 from tabwright.insight.findings import Findings, Inquiry, read_findings, warn_of_no_report
-from tabwright.journal import JOURNAL_FOLDER
-from tabwright.ledger import LEDGER_FILE, read_ledger
 from tabwright.model.model import MODEL_FILE, Model, load
-from tabwright.plain import Plain
 from tabwright.report.report import Report
+from tabwright.runs.journal import JOURNAL_FOLDER
+from tabwright.runs.ledger import LEDGER_FILE, read_ledger
 from tabwright.search.metrics import Estimate
 from tabwright.search.trials import Trial
 

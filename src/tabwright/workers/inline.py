@@ -4,7 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from tabwright.search.executors import TaskError
+from tabwright.common.machine import free_memory
+from tabwright.workers.executors import T, TaskError
 
 
 class InlineExecutor:
@@ -12,8 +13,13 @@ class InlineExecutor:
 
     slots = 1
 
-    def share(self, shared: Any) -> None:
-        self._shared = shared
+    @property
+    def slot_bytes(self) -> float:
+        return free_memory()
+
+    def share(self, shared: T) -> T:
+        self._shared: Any = shared
+        return shared
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
         future: Future = Future()

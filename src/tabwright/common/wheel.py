@@ -27,7 +27,7 @@ def wheel_bytes() -> bytes:
 
 
 def _package_files() -> dict[str, bytes]:
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     paths = sorted(path.relative_to(package) for path in package.rglob("*") if path.is_file())
     kept = (path for path in paths if "__pycache__" not in path.parts)
     return {f"tabwright/{path.as_posix()}": (package / path).read_bytes() for path in kept}

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tabwright.common.plain import Plain, require_array
 from tabwright.errors import SettingsError
 from tabwright.model.archive import read_archive, write_archive
-from tabwright.plain import Plain, require_array
 from tabwright.search.events import Observer
 from tabwright.search.problem import Problem
 from tabwright.search.trials import Trial

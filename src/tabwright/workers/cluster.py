@@ -15,10 +15,10 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 from tabwright import __version__
+from tabwright.common.redaction import redacted
 from tabwright.errors import SettingsError, TabwrightError, TabwrightWarning
-from tabwright.redaction import redacted
-from tabwright.search.executors import ExecutorLost, TaskError, call_pickled
-from tabwright.search.station import Cargo, Janitor, Station, clear, run_at_station, survey
+from tabwright.workers.executors import ExecutorLost, T, TaskError, call_pickled
+from tabwright.workers.station import Cargo, Janitor, Station, clear, run_at_station, survey
 
 CONNECT_SECONDS = 10.0
 CLOSING_SECONDS = 1.0  # a worker that does not answer must not hold up the model
@@ -47,13 +47,14 @@ class ClusterExecutor:
             self.close()
             raise
 
-    def share(self, shared: Any) -> None:
+    def share(self, shared: T) -> T:
         import joblib
 
         file = io.BytesIO()
         joblib.dump(shared, file)
         with self._reaching():
             self._client.register_plugin(Cargo(self._name, file.getvalue()))
+        return shared
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
         if self._client.status != "running":
@@ -90,7 +91,7 @@ class ClusterExecutor:
             warnings.warn(message, TabwrightWarning, stacklevel=2)
         threads = sum(worker.threads for worker in workers)
         self.slots = min(threads, most_slots or threads)
-        self.slot_bytes: float | None = min(worker.slot_bytes for worker in workers)
+        self.slot_bytes: float = min(worker.slot_bytes for worker in workers)
         self._client.register_plugin(Janitor(self._name, self._client.id))
         self._client.register_plugin(Station(self._name))
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tabwright.model.model import MODEL_FILE
 from tabwright.model.readout import Classes
-from tabwright.run import REPORT_FILE, Run
+from tabwright.runs.run import REPORT_FILE, Run
 
 
 def print_summary(run: Run) -> None:

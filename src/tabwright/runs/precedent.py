@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tabwright.errors import SettingsError
-from tabwright.run import Run, open_run
+from tabwright.runs.run import Run, open_run
 from tabwright.search.blending import Pool
 from tabwright.search.strategies import History
 from tabwright.search.trials import Candidate

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from dataclasses import replace as evolve
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -15,31 +16,30 @@ import pandas as pd
 from msgspec.structs import replace
 
 from tabwright import __version__
-from tabwright.data import profile
-from tabwright.intake import Intake, Labelled
-from tabwright.journal import Journal, Terms
-from tabwright.latency import Latency
-from tabwright.ledger import write_up
+from tabwright.data import Table, profile
 from tabwright.model.blend import Blend
 from tabwright.model.model import MODEL_FILE, Card, Model, prediction_frame
-from tabwright.posing import pose
-from tabwright.precedent import Precedent
-from tabwright.run import RECORD_FILE, Record, Run, open_run
+from tabwright.runs.journal import Journal, Terms
+from tabwright.runs.latency import Latency
+from tabwright.runs.ledger import write_up
+from tabwright.runs.precedent import Precedent
+from tabwright.runs.run import RECORD_FILE, Record, Run, open_run
 from tabwright.search.blending import BLENDS, Pool
 from tabwright.search.conclusion import Conclusion, conclude
 from tabwright.search.events import Limits, Observer, Outset
-from tabwright.search.executors import Executor
+from tabwright.search.intake import Intake, Labelled
 from tabwright.search.judge import Judge
 from tabwright.search.metrics import Estimate, Metric
+from tabwright.search.posing import pose
 from tabwright.search.recipes import RECIPES
 from tabwright.search.recipes.choosing import strategy_for
 from tabwright.search.search import Search, saving_seconds
 from tabwright.search.trials import Trial
 from tabwright.settings import DEFAULT_SECONDS, Settings
+from tabwright.workers.executors import Executor
 
-REFIT_FROM = (
-    0.15  # the share of rows that a hold-out must keep from training, for refits to be worth their time
-)
+REFIT_FROM = 0.15  # the share of rows that a hold-out must keep from training, for refits to pay
+LARGE_BYTES = 50e6
 LEAST_RESUMED_SECONDS = 5.0
 
 
@@ -55,13 +55,14 @@ class Outcome:
 
 class Engine:
     def __init__(self, intake: Intake, settings: Settings, started: float, executor: Executor) -> None:
-        self._intake, self._settings, self._executor = intake, settings, executor
+        self._settings, self._executor = settings, executor
         self._recipe = RECIPES[settings.recipe]
         trials = settings.trials or self._recipe.trials
         seconds = settings.time_budget or (None if trials else DEFAULT_SECONDS)
         self._limits = Limits(started, seconds, trials, settings.early_stopping)
-        self._judge = pose(intake, settings, (seconds or np.inf) * executor.slots)
-        self._latency = Latency(settings.max_latency, intake)
+        self._core_seconds = (seconds or np.inf) * executor.slots
+        self._intake, self._judge = _shared(intake, pose(intake, settings, self._core_seconds), executor)
+        self._latency = Latency(settings.max_latency, intake.table)
         self._blend = settings.blend or self._recipe.blend
         self._precedent = None if settings.like is None else Precedent.of(settings.like)
         self._weigh = self._precedent.weigh if self._precedent else BLENDS[self._blend]
@@ -69,11 +70,14 @@ class Engine:
             intake.training.fingerprint, self._judge.problem.validation.description, settings.describe()
         )
 
+    @property
+    def table(self) -> Table:
+        return self._intake.table
+
     def run(self, folder: Path | None, observers: Sequence[Observer]) -> Outcome:
         intake, judge, journal = self._intake, self._judge, Journal(folder) if folder else None
         if folder and self._settings.resume and (finished := self._finished_run(folder)):
             return Outcome(finished, intake, judge, None)
-        self._executor.share(judge.problem)
         earlier = journal.open(self._terms, judge.problem, self._settings.resume) if journal else []
         seen = profile(
             intake.table, intake.schema, intake.training.rows, intake.target, intake.training.truth
@@ -118,7 +122,7 @@ class Engine:
             limits = self._limits = Limits(
                 limits.started - spent, limits.seconds, limits.trials, limits.early_stopping
             )
-        strategy = self._precedent or strategy_for(self._recipe, self._settings, judge, self._pool)
+        strategy = self._precedent or strategy_for(self._settings, judge, self._core_seconds, self._pool)
         search = Search(
             judge,
             strategy,
@@ -186,6 +190,17 @@ class Engine:
             started=datetime.fromtimestamp(self._limits.started, UTC).isoformat(timespec="seconds"),
             versions=_versions(),
         )
+
+
+def _shared(intake: Intake, judge: Judge, executor: Executor) -> tuple[Intake, Judge]:
+    """Hand the problem to the workers. Of a large table, keep their copy in place of our own."""
+    batch = executor.share(judge.problem).batch
+    if batch.numbers.nbytes + batch.codes.nbytes < LARGE_BYTES:
+        return intake, judge
+    numbers, codes, rows = np.asarray(batch.numbers), np.asarray(batch.codes), intake.training.rows
+    rows = evolve(rows, numbers=numbers[:, : rows.numbers.shape[1]], codes=codes)
+    problem = evolve(judge.problem, batch=evolve(judge.problem.batch, numbers=numbers, codes=codes))
+    return evolve(intake, training=evolve(intake.training, rows=rows)), evolve(judge, problem=problem)
 
 
 def _tested(model: Model, metric: Metric, test: Labelled) -> Estimate:

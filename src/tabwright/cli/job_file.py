@@ -5,8 +5,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from tabwright.common.extras import is_named
 from tabwright.errors import SettingsError, suggestion
-from tabwright.extras import is_named
 from tabwright.settings import Settings
 
 _PATHS = ("data", "validation", "out", "like", "champion")

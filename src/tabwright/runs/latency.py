@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tabwright.intake import Intake
+from tabwright.data import Table
 from tabwright.model.model import Model
 from tabwright.search.conclusion import Conclusion
 from tabwright.search.events import Limits
@@ -20,7 +20,7 @@ ROUNDS = 5
 @dataclass
 class Latency:
     limit: float | None  # seconds a row
-    intake: Intake
+    table: Table
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -64,10 +64,8 @@ class Latency:
 
     def _measure(self, model: Model) -> float:
         """Seconds a row from a data frame, the best of three after a first call."""
-        table = self.intake.table
-        frame = table.take(np.arange(BATCH) % len(table)).select(
-            column.name for column in model.schema.columns
-        )
+        rows = self.table.take(np.arange(BATCH) % len(self.table))
+        frame = rows.select(column.name for column in model.schema.columns)
         seconds = []
         for _ in range(4):
             started = time.perf_counter()

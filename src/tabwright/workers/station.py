@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from tabwright import __version__
-from tabwright.machine import free_memory
-from tabwright.search.executors import LocalExecutor
+from tabwright.common.machine import free_memory
+from tabwright.workers.executors import LocalExecutor
 
 
 class Survey(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tabwright.data import Rows, Table, Target
-from tabwright.engine import Outcome
 from tabwright.errors import DataError, ModelFileError, SettingsError
-from tabwright.intake import Labelled, held_back
-from tabwright.ledger import HELD_BACK, LEDGER_FILE, NEW, TRAINED, look_up, read_ledger
 from tabwright.model.model import Model, load
-from tabwright.run import Check, Run
+from tabwright.runs.engine import Outcome
+from tabwright.runs.ledger import HELD_BACK, LEDGER_FILE, NEW, TRAINED, look_up, read_ledger
+from tabwright.runs.run import Check, Run
+from tabwright.search.intake import Labelled, held_back
 from tabwright.search.metrics import Estimate, Metric, number
 from tabwright.settings import Settings
 
@@ -134,18 +134,11 @@ def _against_floor(floor: float, metric: Metric, score: Estimate) -> Check:
 
 
 def _against_champion(contest: Contest, model: Model, metric: Metric, test: Labelled) -> Check:
-    """Both are scored on the same rows in each part of the jackknife, so the rows' own noise cancels."""
     ours, theirs = (
         metric.view(rival.readout, rival.readout(rival.blend(rows)))
         for rival, rows in ((model, test.rows), (contest.champion, contest.rows))
     )
-
-    def lead(truth: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> float:
-        difference = metric(truth, ours[rows], weights) - metric(truth, theirs[rows], weights)
-        return difference if metric.higher_is_better else -difference
-
-    everything = np.arange(len(test.truth))
-    gain = Metric("lead", "values", True, lead).estimate(test.truth, everything, test.weights, test.groups)
+    gain = metric.lead(test.truth, ours, theirs, test.weights, test.groups)
     scores = (number(metric(test.truth, predicted, test.weights)) for predicted in (ours, theirs))
     words = "{} {} against the champion's {}".format(metric.title, *scores)
     passed = gain.high is not None and gain.high >= 0

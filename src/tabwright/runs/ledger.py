@@ -13,7 +13,7 @@ import pandas as pd
 from tabwright.data.rows import Rows, row_hashes
 
 if TYPE_CHECKING:
-    from tabwright.intake import Labelled
+    from tabwright.search.intake import Labelled
 
 LEDGER_FILE = "rows.parquet"
 TRAINED, HELD_BACK, NEW = range(3)

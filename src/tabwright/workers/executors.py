@@ -10,7 +10,11 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
+
+from tabwright.common.machine import free_memory
+
+T = TypeVar("T")
 
 SHARED_FILE = "shared"
 ONE_THREAD = {
@@ -41,12 +45,14 @@ class ExecutorLost(Exception):
 
 
 class Executor(Protocol):
-    """One whose workers are on other machines also has `slot_bytes`: the memory that is free for a slot."""
-
     slots: int  # tasks that can run at once
 
-    def share(self, shared: Any) -> None:
-        """Send what every task is called with, once to each worker."""
+    @property
+    def slot_bytes(self) -> float:
+        """The memory that is free for each."""
+
+    def share(self, shared: T) -> T:
+        """Send what every task is called with, once to each worker. Returns it, in their memory if it can."""
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
         """Call `task(shared)` in a worker."""
@@ -76,10 +82,15 @@ class LocalExecutor:
         self._threads = ThreadPoolExecutor(slots, thread_name_prefix="tabwright")
         self._busy: dict[Future, _Worker] = {}
 
-    def share(self, shared: Any) -> None:
+    @property
+    def slot_bytes(self) -> float:
+        return free_memory() / self.slots
+
+    def share(self, shared: T) -> T:
         import joblib
 
         joblib.dump(shared, self.shared_path)
+        return load_shared(self._folder.name)
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
         worker = self._idle.get()
@@ -108,6 +119,12 @@ class LocalExecutor:
         self._folder.cleanup()
 
 
+def load_shared(folder: str) -> Any:
+    import joblib
+
+    return joblib.load(Path(folder, SHARED_FILE), mmap_mode="c")
+
+
 def child_environment() -> dict[str, str]:
     """For a single-threaded interpreter that imports what this one does."""
     return os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
@@ -125,7 +142,7 @@ class _Worker:
 
     def _start(self) -> subprocess.Popen:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "tabwright.search.worker", self._folder],
+            [sys.executable, "-P", "-m", "tabwright.workers.worker", self._folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -8,10 +8,8 @@ import shutil
 import sys
 import threading
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-from tabwright.search.executors import SHARED_FILE
+from tabwright.workers.executors import load_shared
 
 
 def main(folder: str) -> None:
@@ -21,10 +19,11 @@ def main(folder: str) -> None:
     threading.Thread(target=_listen, args=(tasks, folder), daemon=True).start()
     with contextlib.suppress(Exception):  # the first task will meet the same error, and report it
         _warm_up()
+    shared = cache(load_shared)
     while True:
         message = tasks.get()
         try:
-            reply = True, pickle.loads(message)(_shared(folder))
+            reply = True, pickle.loads(message)(shared(folder))
         except Exception as error:
             reply = False, f"{type(error).__name__}: {error}"
         pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
@@ -55,13 +54,6 @@ def _warm_up() -> None:
             del sys.modules[name]
     numbers = np.zeros((2, 2), np.float32)
     Binner.fit(numbers)(numbers)
-
-
-@cache
-def _shared(folder: str) -> Any:
-    import joblib
-
-    return joblib.load(Path(folder, SHARED_FILE), mmap_mode="c")
 
 
 if __name__ == "__main__":

@@ -3,23 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tabwright.data import read_table
-from tabwright.engine import Outcome
+from tabwright.data import Table, read_table
 from tabwright.insight.findings import Inquiry, warn_of_no_report
-from tabwright.intake import Intake
-from tabwright.run import REPORT_FILE, Run
+from tabwright.runs.engine import Outcome
+from tabwright.runs.run import REPORT_FILE, Run
 from tabwright.settings import Settings
 
 
 class Reporter:
     """Made before the search, so that a misspelt subgroup column is told before the time is spent."""
 
-    def __init__(self, intake: Intake, settings: Settings) -> None:
+    def __init__(self, table: Table, settings: Settings) -> None:
         self._wanted, self._subgroups = settings.report, settings.subgroups or ()
-        self._table, self._first_position = intake.table, 0  # where the scored rows are from
+        self._table, self._first_position = table, 0  # where the scored rows are from
         if self._subgroups and settings.validation is not None:
             self._table = read_table(settings.validation, settings.read_options())
-            self._first_position = len(intake.table)
+            self._first_position = len(table)
         for name in self._subgroups:
             self._table.find(name)
 

@@ -1,0 +1,111 @@
+"""Gradient boosting of trees with random thresholds, one tree for all classes. A stage is a round count."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from tabwright.learners import random_trees
+from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
+from tabwright.learners.preparation import prepare
+from tabwright.learners.random_trees import Grower, lanes_of
+from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor
+from tabwright.model.member import Link, Member, apply_link, logits
+
+DEFAULTS = {
+    "view": "encoded",
+    "rate": 0.05,
+    "leaves": 24,
+    "leaf_rows": 3,
+    "features": 0.5,
+    "l2": 1.0,
+    "log_link": False,
+}
+MAX_ROUNDS = 6000
+MAX_RATE = 0.3
+MAX_STEP = 3.0  # in a logit or a logarithm
+KINK = 0.1  # residuals below it count as squared, under an absolute loss
+FREEZING_SECONDS = 1e-7  # for each value in a leaf
+LEAST_ROWS = 1000
+
+
+def fit(job: Job) -> Fitted:
+    fold, lesson, options = job.fold, job.fold.lesson, {**DEFAULTS, **job.options}
+    prepared, link = fold.once(prepare, options["view"]), link_for(fold, options["log_link"])
+    lanes, floor = fold.once(lanes_of, options["view"]), log_floor(fold) if link == "exp" else 0.0
+    leaf_rows = min(options["leaf_rows"], max(len(lesson.y) // 20, 1))
+    offers = options["features"] * len(lanes.columns)
+    grower = Grower(lanes, offers, options["leaves"], leaf_rows, 2, options["l2"], job.seed)
+    targets = np.ascontiguousarray(lesson.targets.T - np.float32(floor))
+    weights = lesson.weights.astype(np.float32) if np.ptp(lesson.weights) else None
+    mean = np.average(targets, axis=1, weights=weights)
+    bias = logits(mean) if link == "logits" else np.log(mean) if link == "exp" else mean
+    scores = np.repeat(bias[:, None].astype(np.float32), len(lesson.y), axis=1)
+    valid, predicted = np.tile(bias, (len(fold.valid), 1)), 0
+
+    def add_round() -> None:
+        pull, stiffness = _derivatives(link, fold.loss == "absolute", scores, targets)
+        if weights is not None:
+            pull, stiffness = pull * weights, stiffness * weights
+        grower.add_tree(
+            pull, stiffness, options["rate"], math.inf if link == "identity" else MAX_STEP, scores
+        )
+
+    def predict() -> np.ndarray:
+        nonlocal valid, predicted
+        valid, predicted = valid + grower.forest(predicted)(prepared.valid), len(grower)
+        return apply_link(link, valid) + floor
+
+    freezing = FREEZING_SECONDS * options["leaves"] * (4 + lesson.outputs)
+    outputs, cut = boost(job, add_round, predict, most=MAX_ROUNDS, rate=options["rate"], freezing=freezing)
+    whole = Member(prepared.view, (grower.forest(bias=bias),), link, floor)
+    return Fitted(outputs, partial(after_rounds, whole), cut)
+
+
+def _derivatives(
+    link: Link, absolute: bool, scores: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The loss's negative gradient and its curvature. All arrays are (outputs, rows)."""
+    if link == "identity":
+        residuals = targets - scores
+        stiffness = 1 / np.maximum(np.abs(residuals), KINK) if absolute else np.ones_like(scores)
+        return residuals * stiffness if absolute else residuals, stiffness
+    if link == "exp":
+        expected = np.exp(scores)
+        return targets - expected, expected
+    chances = np.exp(scores - scores.max(axis=0) if len(scores) > 1 else np.minimum(scores, 30))
+    chances /= chances.sum(axis=0) if len(scores) > 1 else 1 + chances
+    return targets - chances, chances * (1 - chances)
+
+
+def cost(options: Options, shape: Shape) -> float:
+    options = {**DEFAULTS, **options}
+    return shape.preparing_seconds(options) + _training(options, shape)
+
+
+def _training(options: Options, shape: Shape) -> float:
+    rows = shape.rows_for(options)
+    leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
+    # Rounds times rate until it stops, as fitted to recorded trials.
+    course = 8 * rows**0.2 * leaves**-0.25 * (1 if shape.classes else 2)
+    return min(course / options["rate"], MAX_ROUNDS) * random_trees.tree_seconds(options, shape, leaves)
+
+
+def shrink(options: Options, shape: Shape, share: float) -> Options | None:
+    """Larger steps, then fewer rows. In the end the deadline may stop the course at a quarter of it."""
+    full, allowed = {**DEFAULTS, **options}, share * cost(options, shape)
+
+    def need() -> float:
+        return _training(full, shape) / max(allowed - shape.preparing_seconds(full), allowed / 2)
+
+    if full["view"] == "derived" and shape.preparing_seconds(full) > 0.6 * allowed:
+        full["view"] = "encoded"
+    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
+    if (sample := (4 / need()) ** (2 / 3)) < 1:
+        full["rows"] = int(shape.rows_for(full) * sample)
+    if full.get("rows", LEAST_ROWS) < LEAST_ROWS:
+        return None
+    return {name: value for name, value in full.items() if name in options or value != DEFAULTS.get(name)}
+
+
+LEARNER = Learner(fit, cost, shrink, random_trees.row_bytes)

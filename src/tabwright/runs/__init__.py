@@ -1,0 +1,1 @@
+"""One run from table to report, and the folder that records it."""

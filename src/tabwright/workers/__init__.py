@@ -1,0 +1,1 @@
+"""Where tasks run: local processes, the caller itself, or a Dask cluster."""
