@@ -41,7 +41,7 @@ def with_fault(monkeypatch):
     def install(fit, order=ORDER):
         monkeypatch.setitem(LEARNERS, "linear", replace(LEARNERS["linear"], fit=fit))
         monkeypatch.setitem(
-            recipes.RECIPES, "auto", replace(recipes.RECIPES["auto"], portfolio=lambda shape: order)
+            recipes.RECIPES, "auto", replace(recipes.RECIPES["auto"], portfolio=lambda *_: order)
         )
 
     return install

@@ -21,8 +21,7 @@ def fit(job: Job) -> Fitted:
     columns = prepared.train.shape[1]
     grower = Grower(
         job.fold.once(lanes_of, options["view"]),
-        offers=min(options["features"] * columns, 4 * math.sqrt(columns))
-        * max(random_trees.LANES / columns, 1) ** options.get("dup", 0),
+        offers=min(options["features"] * columns, 4 * math.sqrt(columns)),
         leaves=3 * MAX_LEAVES,
         leaf_rows=options["leaf_rows"],
         split_rows=3 * rows // MAX_LEAVES,

@@ -87,7 +87,7 @@ def _training(options: Options, shape: Shape) -> float:
     rows = shape.rows_for(options)
     leaves = min(options["leaves"], 2 + rows / options["leaf_rows"] / 2)
     # Rounds times rate until it stops, as fitted to recorded trials.
-    course = 8 * rows**0.2 * leaves**-0.25 * (1 if shape.classes else 2)
+    course = 55 * rows**0.2 * leaves**-0.6 * (1 if shape.classes else 2)
     return min(course / options["rate"], MAX_ROUNDS) * random_trees.tree_seconds(options, shape, leaves)
 
 

@@ -18,6 +18,7 @@ from tabwright.model.forest import SWEEP_SPLITS, Forest
 
 LANES = 32  # columns that are compared together
 CHUNK = 4096  # rows whose sums keep their precision in 32 bits
+RANGE_ROWS = 256  # of a node, from which the range of each column is taken
 NOISE = 1 << 14
 SKETCH = 3  # mixtures of the outputs by which splits are judged (Iosipoi and Vakhrushev, 2022)
 LANE, LOW, HIGH, LEFT, RIGHT = range(5)  # of a split
@@ -226,7 +227,7 @@ def _draw_thresholds(
     """For each lane, the lowest byte that goes left (1 sends gaps to the right), and how many more do."""
     for lane in range(LANES):
         bounds[0, lane], bounds[1, lane] = 255, 0
-    for index in range(0, len(rows), 4):
+    for index in range(0, len(rows), 4 * (1 + len(rows) // RANGE_ROWS)):
         a, b, c, d = _four(rows, index)
         for lane in range(LANES):
             at = first + np.uint64(lane)

@@ -14,7 +14,7 @@ from tabwright.search.trials import Candidate, Trial
 
 SHARE = 0.1  # of the budget, for a candidate that can make do with it
 LARGEST_SHARE = 0.35  # for one that is starved
-FIRST_SECONDS = 0.3  # for each fold of the first candidate, so that there is soon a model
+FIRST_SECONDS = 0.6  # for all folds of the first candidate, so that there is soon a model
 OVERRUN = 1.5  # of its planned time, at which a task is told to finish
 LEAST_ROWS = 200
 # A worker's memory, beyond its libraries: this much, and this share of the table's size in 32 bits.
@@ -65,9 +65,8 @@ class Planner:
         available = (seconds_left - GRACE - warm_up) / math.ceil(self._folds / self._slots)
         if number and available < max(0.02, 0.2 * min(cost, self._allowance(cost))):
             return None
-        allowed = max(
-            min(self._allowance(cost), 0.85 * available, math.inf if number else FIRST_SECONDS), 0.01
-        )
+        most = math.inf if number else FIRST_SECONDS / self._folds
+        allowed = max(min(self._allowance(cost), 0.85 * available, most), 0.01)
         if cost > allowed and learner.shrink:
             options = learner.shrink(candidate.options, self._shape, allowed / cost)
             if options is None and number:
