@@ -1,6 +1,6 @@
 """Time the `networks` recipe against Keras-Tuner, on the same rows, space, trials and epochs.
 
-    python benchmarks/networks_speed.py TABLE TARGET [--seed 0] [--peer PYTHON] [--peer-trials 100]
+    python benchmarks/networks_speed.py TABLE TARGET [--seed 0] [--peer PYTHON] [--searches 10]
 
 Each side is a fresh process, timed from start to exit. PYTHON is that of the environment which
 networks_peer.py describes. If the peer runs fewer than 100 trials, the time of its search is scaled to 100.
@@ -17,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
+import tabwright
+from tabwright.data import read_table
 from tabwright.search.intake import take_in
 from tabwright.search.posing import pose
 from tabwright.settings import Settings
@@ -38,14 +40,29 @@ def timed(command, folder):
     return json.loads(result.read_text()), wall, processor
 
 
-def write_parts(table, target, seed, path):
-    """The rows that the recipe trains, validates and tests on, standardised."""
+def split(table, target, seed):
+    """The rows that the recipe trains, validates and tests on, and their encoding."""
     settings = Settings(recipe="networks", random_state=seed)
     intake = take_in(table, target, settings)
     problem = pose(intake, settings, np.inf).problem
     train, valid = (intake.training.take(rows) for rows in problem.validation.fold(0))
-    parts = {"train": train, "valid": valid, "test": intake.test}
-    x = {name: problem.batch.encoding(part.rows).straight for name, part in parts.items()}
+    return {"train": train, "valid": valid, "test": intake.test}, problem.batch.encoding
+
+
+def accuracies(table, target, seed, searches):
+    """Of searches that share their rows and differ in seed."""
+    whole = read_table(table)
+    train, valid, test = (whole.take(part.positions) for part in split(table, target, seed)[0].values())
+    for search in range(searches):
+        run = tabwright.fit(
+            train, target, recipe="networks", validation=valid, test_share=0, random_state=search
+        )
+        yield tabwright.evaluate(run.model, test, "accuracy").score.iloc[0]
+
+
+def write_parts(table, target, seed, path):
+    parts, encoding = split(table, target, seed)
+    x = {name: encoding(part.rows).straight for name, part in parts.items()}
     centre, spread = x["train"].mean(axis=0), x["train"].std(axis=0) + 1e-9
     inputs = {f"{name}_x": (values - centre) / spread for name, values in x.items()}
     np.savez(path, **inputs, **{f"{name}_y": part.truth.astype(np.float32) for name, part in parts.items()})
@@ -66,6 +83,7 @@ def main():
     parser.add_argument("--cores", type=int, default=2, help="Tabwright's")
     parser.add_argument("--peer")
     parser.add_argument("--peer-trials", type=int, default=TRIALS)
+    parser.add_argument("--searches", type=int, default=0, help="more of ours on the same rows, for accuracy")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         ours = timed([sys.executable, "-c", OURS, given.table, given.target, given.seed, given.cores], folder)
@@ -78,6 +96,8 @@ def main():
             wall, processor = wall + more * peer["wall"], processor + more * peer["processor"]
             show(peer, wall, processor)
             print(f"Ratio: {wall / ours[1]:.0f} by the clock, {processor / ours[2]:.0f} in processor time")
+    if found := sorted(accuracies(given.table, given.target, given.seed, given.searches)):
+        print(f"Other seeds on the same rows: mean {np.mean(found):.4f}, of {np.round(found, 4)}")
 
 
 if __name__ == "__main__":

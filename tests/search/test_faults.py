@@ -87,6 +87,7 @@ def test_when_the_time_ends_with_no_trial_there_is_still_a_model(with_fault):
 
 
 def test_ctrl_c_returns_the_best_model_so_far(with_fault, monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with none
     with_fault(faulty.hangs)
     monkeypatch.setattr(
         "tabwright.runs.progress.Progress.tried",

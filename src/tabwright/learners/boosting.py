@@ -89,15 +89,18 @@ def _datasets(fold: Fold, view: ViewName, bins: int, floor: float) -> tuple[Any,
     weights = lesson.weights if np.ptp(lesson.weights) else None
 
     class AsFloats(lightgbm.Sequence):
-        """The training rows, converted a few thousand at a time."""
+        """Bytes, converted a few thousand rows at a time."""
+
+        def __init__(self, matrix: np.ndarray) -> None:
+            self._matrix = matrix
 
         def __len__(self) -> int:
-            return len(prepared.train)
+            return len(self._matrix)
 
         def __getitem__(self, rows: Any) -> np.ndarray:
-            return MISSING[prepared.train[rows]]
+            return MISSING[self._matrix[rows]]
 
-    train = dataset(AsFloats(), lesson.y - floor, edges, weights).construct()
+    train = dataset(AsFloats(prepared.train), lesson.y - floor, edges, weights).construct()
     return train, dataset(MISSING[prepared.valid], reference=train).construct() if len(fold.valid) else None
 
 

@@ -1,6 +1,7 @@
 """A local worker's main program: tasks arrive on standard input, and results leave on standard output."""
 
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -17,8 +18,11 @@ def main(folder: str) -> None:
     os.dup2(2, 1)  # what libraries print must not mix with the results
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(tasks, folder), daemon=True).start()
+    gc.disable()  # imports make many objects and no garbage
     with contextlib.suppress(Exception):  # the first task will meet the same error, and report it
         _warm_up()
+    gc.freeze()
+    gc.enable()
     shared = cache(load_shared)
     while True:
         message = tasks.get()
