@@ -39,7 +39,8 @@ from tabwright.workers.executors import LocalExecutor
 CANDIDATES = json.loads(Path(__file__).with_name("candidates.json").read_text())
 FIRST = 0  # the quick first model, with which every order begins
 BUDGETS = SHORT, LONG = 10, 120  # core-seconds
-SIZES = (1000, 5000, 25_000)  # training rows
+SIZES = (1000, 5000, 25_000, 1_000_000)  # training rows
+AT_SCALE = ("boosting", "mlp", "random_boosting")
 CORES = 2
 MOST_ROWS = 40_000
 LENGTH = 20
@@ -150,9 +151,13 @@ class Case:
 
 
 def learn_order(cases, rows, budget, length=LENGTH):
-    likeness = {case: np.exp(-2 * np.log10(case.rows / rows) ** 2) for case in cases}
+    likeness = {case: np.exp(-2 * np.log10(case.rows / min(rows, SIZES[-2])) ** 2) for case in cases}
     splits = pd.Series(case.table for case in cases).value_counts()
     cases, order = [case for case in cases if likeness[case] > 0.1], [FIRST]
+    # Beyond the recorded sizes there is time for only a few candidates, so a large one of each comes first.
+    for learner in AT_SCALE * (rows > MOST_ROWS):
+        own = [i for i, c in enumerate(CANDIDATES) if c["learner"] == learner and c.get("leaves", 64) >= 64]
+        order.append(max(own, key=lambda i: sum(case.gains(frozenset([FIRST]))[0][i] for case in cases)))
     while len(order) < length:
         chosen = frozenset(order)
         # A table whose time is up still counts a little: some machines are faster.

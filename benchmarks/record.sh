@@ -23,16 +23,19 @@ bench() {
     tabwright bench run "$manifest" --cores 2 --out "$results" --work "$work" "$@"
 }
 
-[ $# -gt 0 ] || set -- core-peers core-ours all-ours all-peers core-others core-long stopping
+[ $# -gt 0 ] || set -- core-peers core-ours all-ours all-peers core-others core-long stopping ours-long
 for stage; do
     case $stage in
         core-peers) bench -t $core --time 60 -f $peers ;;
-        core-ours) bench -t $core --time 60 -f Tabwright,$baselines ;;
-        all-ours) bench --time 60 -f Tabwright,$baselines ;;
+        core-ours) bench -t $core --time 6,60 -f Tabwright && bench -t $core --time 60 -f $baselines ;;
+        all-ours) bench --time 6,60 -f Tabwright && bench --time 60 -f $baselines ;;
         all-peers) bench --time 60 -f $peers ;;
         core-others) bench -t $core --time 60 -f $others ;;
         core-long) bench -t $core --time 600 -f AutoGluon_B,constantpredictor ;;
         stopping) bench -t $stopping --time 30,120 -f AutoGluon_B,FLAML,RandomForest,constantpredictor --early-stopping both ;;
+        ours-long)
+            bench -t $core --time 300 -f Tabwright --early-stopping both
+            bench -t $stopping --time 60,600 -f Tabwright --early-stopping off ;;
         *) echo "Unknown stage: $stage" >&2; exit 2 ;;
     esac
 done

@@ -223,7 +223,7 @@ def test_a_class_that_the_training_rows_lack_is_not_predicted(kept):
     rows = np.flatnonzero(np.isin(fold.lesson.y, kept))
     lesson = replace(
         fold.lesson,
-        batch=fold.lesson.batch.take(rows),
+        rows=fold.lesson.rows[rows],
         y=fold.lesson.y[rows],
         weights=np.ones(len(rows)),
         split=list,

@@ -126,7 +126,7 @@ def test_arrays_travel_once_and_a_crash_or_a_hang_frees_its_slot(cluster):
 
 def test_the_deadline_ends_a_learner_that_ignores_it(cluster, monkeypatch):
     monkeypatch.setitem(LEARNERS, "linear", replace(LEARNERS["linear"], fit=faulty.hangs))
-    only = replace(recipes.RECIPES["auto"], portfolio=lambda shape: [Candidate("linear", {})])
+    only = replace(recipes.RECIPES["auto"], portfolio=lambda *_: [Candidate("linear", {})])
     monkeypatch.setitem(recipes.RECIPES, "auto", only)
     with pytest.warns(tabwright.TabwrightWarning, match="no trial finished"):
         run = tabwright.fit(mixed(), "y", cluster=cluster.address, time_budget=3)

@@ -107,7 +107,9 @@ def tree_seconds(options: Options, shape: Shape, leaves: float) -> float:
     blocks = math.ceil(math.ceil(sum(shape.widths(options["view"])) / LANES) * math.sqrt(options["features"]))
     passes = blocks * (1 + (shape.outputs > 1))
     row = math.log2(2 * leaves) * (2 + 2 * passes) + 4 * shape.outputs
-    return 3e-5 + 1e-9 * (shape.rows_for(options) * row + leaves * 300 * passes)
+    rows = shape.rows_for(options)
+    row *= 1 + 2 * rows / (rows + 500_000)  # as the rows outgrow the processor's cache
+    return 3e-5 + 1e-9 * (rows * row + leaves * 300 * passes)
 
 
 def row_bytes(options: Options, shape: Shape) -> float:
