@@ -1,4 +1,4 @@
-"""Print the tables of docs/benchmarks.md from results.csv, and draw its chart: `python benchmarks/publish.py`."""
+"""Print the tables of docs/benchmarks.md from results.csv, and draw its chart."""
 
 from pathlib import Path
 

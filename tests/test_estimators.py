@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import mixed
 
-from tabwright import AutoClassifier, AutoRegressor
+from tabwright import AutoClassifier, AutoRegressor, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabwright.TabwrightWarning")
 
@@ -37,4 +37,5 @@ def test_a_frame_with_categories_weights_and_groups():
     estimator = AutoClassifier(trials=1).fit(x, y, sample_weight=np.arange(400) % 3, groups=table.town)
     assert estimator.score(x, y) > 0.8
     assert estimator.feature_names_in_.tolist() == [column.name for column in estimator.model_.schema.columns]
+    assert evaluate(estimator.model_, table).score["roc_auc"] > 0.8  # it finds the target by its own name
     assert estimator.run_.record.validation == "5 grouped folds"

@@ -23,14 +23,13 @@ class _AutoEstimator(BaseEstimator, SearchSettings):
         table = self._table(X, reset=True)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        names = {"target": getattr(y, "name", None) or "target", "weight": "weight", "group": "group"}
         y = self._target(column_or_1d(y, warn=True))
         check_consistent_length(X if hasattr(X, "__len__") else np.asarray(X), y, sample_weight, groups)
         roles = {}
         for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
             if values is not None:
-                roles[role] = (
-                    role + "_" * max(len(str(name)) for name in table.names) if table.match(role) else role
-                )
+                roles[role] = _unused(str(names[role]), table)
                 table = table.with_column(roles[role], column_or_1d(values))
         settings = {item.name: getattr(self, item.name) for item in fields(SearchSettings)}
         self.run_ = fit(table, task=self._task, **roles, **settings)
@@ -61,6 +60,10 @@ class _AutoEstimator(BaseEstimator, SearchSettings):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.non_deterministic = self.trials is None or self.time_budget is not None
         return tags
+
+
+def _unused(name: str, table: Table) -> str:
+    return name + "_" * max(map(len, table.names)) if table.match(name) else name
 
 
 class AutoClassifier(ClassifierMixin, _AutoEstimator):
