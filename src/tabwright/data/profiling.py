@@ -72,7 +72,7 @@ def profile(
     values = column_values(schema, rows.take(chosen))
     leaking = set() if target is None or y is None else _find_leaks(schema, values, target, y[chosen])
     columns = tuple(_describe(c, values.get(c.name), c.name in leaking) for c in schema.columns)
-    checked = min(len(rows), max(_DUPLICATE_CELLS // (width + 20), 1))
+    checked = min(len(rows), max(_DUPLICATE_CELLS // (width + 20 + 100 * len(rows.texts)), 1))
     duplicates = _count_duplicates(rows, checked)
     rare = () if target is None or y is None else _rare_classes(target, y)
     found = Profile(len(rows), len(chosen), columns, duplicates, checked, rare)

@@ -48,7 +48,8 @@ def fingerprint(rows: Rows, y: np.ndarray | None = None) -> str:
 def row_hashes(rows: Rows, y: np.ndarray | None = None, count: int | None = None) -> np.ndarray:
     """For each of the first `count` rows, 64 bits that are equal for equal rows under one schema."""
     columns = [*rows.numbers.T, *rows.codes.T, *rows.dates.T, *([] if y is None else [y])]
-    texts = (pd.util.hash_array(text[:count].to_numpy(zero_copy_only=False)) for text in rows.texts)
+    strings = (text[:count].to_numpy(zero_copy_only=False) for text in rows.texts)
+    texts = (pd.util.hash_array(column, categorize=False) for column in strings)
     hashes = np.zeros(len(rows.numbers[:count]), np.uint64)
     for column in itertools.chain((column[:count] for column in columns), texts):
         if column.dtype.kind == "f":  # zero and NaN each have several spellings in bits

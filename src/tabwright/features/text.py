@@ -38,6 +38,10 @@ class Vocabulary(Plain, frozen=True):
         terms.data /= np.sqrt(np.bincount(row, terms.data**2))[row].astype(np.float32)
         return terms
 
+    @property
+    def terms_a_row(self) -> float:
+        return float(np.exp(1 - self.idf).sum())
+
     def check(self) -> None:
         require_array("text buckets", self.buckets, np.int32, None)
         require_array("text weights", self.idf, np.float32, len(self.buckets))
@@ -63,19 +67,22 @@ def _term_counts(texts: "pa.Array", term_of_bucket: np.ndarray, width: int) -> s
     _, offsets, data = lowered.buffers()
     starts = np.frombuffer(offsets, np.int64)[lowered.offset :][: len(texts) + 1].copy()
     letters = np.frombuffer(data or b"", np.uint8).copy()
-    terms = np.empty(len(letters) + 2 * len(texts), np.int32)
+    terms, counts = np.empty((2, len(letters) + 2 * len(texts)), np.int32)
     ends = np.zeros(len(texts) + 1, np.int64)
-    _hash_terms(letters, starts, term_of_bucket, terms, ends)
-    counts = sparse.csr_array(
-        (np.ones(ends[-1], np.float32), terms[: ends[-1]], ends), shape=(len(texts), width)
-    )
-    counts.sum_duplicates()
-    return counts
+    _hash_terms(letters, starts, term_of_bucket, np.zeros(width, np.int64), terms, counts, ends)
+    found = counts[: ends[-1]].astype(np.float32), terms[: ends[-1]].copy(), ends
+    return sparse.csr_array(found, shape=(len(texts), width))
 
 
 @compiled
 def _hash_terms(
-    letters: np.ndarray, starts: np.ndarray, term_of_bucket: np.ndarray, terms: np.ndarray, ends: np.ndarray
+    letters: np.ndarray,
+    starts: np.ndarray,
+    term_of_bucket: np.ndarray,
+    last_seen: np.ndarray,  # for each term, one past its latest place among `terms`
+    terms: np.ndarray,
+    counts: np.ndarray,
+    ends: np.ndarray,
 ) -> None:
     """A word is a run of letters, digits and bytes beyond ASCII, hashed by FNV-1a."""
     found = 0
@@ -90,7 +97,9 @@ def _hash_terms(
                 for code in (word, (previous * 1000003 ^ word) & 0xFFFFFFFF if previous else 0):
                     term = term_of_bucket[(code ^ code >> 21) & (BUCKETS - 1)]
                     if code and term >= 0:
-                        terms[found] = term
-                        found += 1
+                        if last_seen[term] <= ends[row]:
+                            terms[found], counts[found], last_seen[term] = term, 0, found + 1
+                            found += 1
+                        counts[last_seen[term] - 1] += 1
                 previous, word = word, 0
         ends[row + 1] = found

@@ -12,19 +12,20 @@ from tabwright.model.member import Member
 
 DEFAULTS = {"view": "encoded", "trees": 150, "features": 0.5, "leaf_rows": 1}
 MAX_LEAVES = 4000  # roughly, for each tree: it bounds the file's size
+MAX_VALUES = 80_000  # likewise, where each leaf holds many classes
 MIN_TREES = 30
 
 
 def fit(job: Job) -> Fitted:
     lesson, options = job.fold.lesson, {**DEFAULTS, **job.options}
     prepared, rows = job.fold.once(prepare, options["view"]), len(lesson.y)
-    columns = prepared.train.shape[1]
+    columns, leaves = prepared.train.shape[1], min(MAX_LEAVES, MAX_VALUES // lesson.outputs)
     grower = Grower(
         job.fold.once(lanes_of, options["view"]),
         offers=min(options["features"] * columns, 4 * math.sqrt(columns)),
-        leaves=3 * MAX_LEAVES,
+        leaves=3 * leaves,
         leaf_rows=options["leaf_rows"],
-        split_rows=3 * rows // MAX_LEAVES,
+        split_rows=3 * rows // leaves,
         l2=1e-9,
         seed=job.seed,
     )

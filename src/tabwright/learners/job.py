@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tabwright.features.encoding import Batch, Encoding
-from tabwright.features.lesson import Lesson, output_count
+from tabwright.features.lesson import SUMMARIES, Lesson, output_count
 from tabwright.learners.losses import Loss, row_losses
 from tabwright.model.member import Member
 
@@ -33,13 +33,15 @@ class Shape:
     outputs: int
     classes: int  # 0 for regression
     minority: float = 0.5  # the share of rows outside the commonest class
+    terms: float = 0.0  # of text, in a typical row
 
     @classmethod
     def of(cls, encoding: Encoding, y: np.ndarray, classes: int) -> "Shape":
         bins = int(encoding.binner.counts.sum() + encoding.levels.clip(max=255).sum())
         minority = float(1 - np.bincount(y).max() / len(y)) if classes else 0.5
         numbers, categories, outputs = encoding.number_width, len(encoding.levels), output_count(classes)
-        return cls(len(y), numbers, categories, bins, encoding.dense_width, outputs, classes, minority)
+        terms = sum(vocabulary.terms_a_row for vocabulary in encoding.vocabularies)
+        return cls(len(y), numbers, categories, bins, encoding.dense_width, outputs, classes, minority, terms)
 
     @property
     def columns(self) -> int:
@@ -54,13 +56,20 @@ class Shape:
     def view_bytes(self, view: str) -> int:
         """What a worker holds for each training row: its target, the view, and what the view is made from."""
         shared, own = self.widths(view)
-        return 24 + 8 * self.outputs + 4 * own + (shared + own) * (1 if view in TREE_VIEWS else 4)
+        return (
+            24
+            + 8 * self.outputs
+            + int(40 * self.terms)
+            + 4 * own
+            + (shared + own) * (1 if view in TREE_VIEWS else 4)
+        )
 
     def preparing_seconds(self, options: Options) -> float:
         """For a view of bytes."""
         shared, own = self.widths(options["view"])
         choosing = 0.15 if options["view"] == "derived" else 0.01
-        return choosing + 1e-9 * self.rows_for(options) * (200 + 70 * shared + 130 * own)
+        text = 350 * self.terms * min(self.outputs, SUMMARIES)
+        return choosing + 1e-9 * self.rows_for(options) * (200 + 70 * shared + 130 * own + text)
 
     def rows_for(self, options: Options) -> int:
         return min(self.rows, options.get("rows", self.rows))

@@ -22,6 +22,7 @@ DEFAULTS = {
     "log_link": False,
 }
 MAX_ROUNDS = 6000
+MAX_VALUES = 15_000_000  # in all leaves together
 MAX_RATE = 0.3
 MAX_STEP = 3.0  # in a logit or a logarithm
 KINK = 0.1  # residuals below it count as squared, under an absolute loss
@@ -56,8 +57,9 @@ def fit(job: Job) -> Fitted:
         valid, predicted = valid + grower.forest(predicted)(prepared.valid), len(grower)
         return apply_link(link, valid) + floor
 
+    most = min(MAX_ROUNDS, max(MAX_VALUES // (options["leaves"] * lesson.outputs), 100))
     freezing = FREEZING_SECONDS * options["leaves"] * (4 + lesson.outputs)
-    outputs, cut = boost(job, add_round, predict, most=MAX_ROUNDS, rate=options["rate"], freezing=freezing)
+    outputs, cut = boost(job, add_round, predict, most=most, rate=options["rate"], freezing=freezing)
     whole = Member(prepared.view, (grower.forest(bias=bias),), link, floor)
     return Fitted(outputs, partial(after_rounds, whole), cut)
 
@@ -101,7 +103,8 @@ def shrink(options: Options, shape: Shape, share: float) -> Options | None:
     if full["view"] == "derived" and shape.preparing_seconds(full) > 0.6 * allowed:
         full["view"] = "encoded"
     full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
-    if (sample := (4 / need()) ** (2 / 3)) < 1:
+    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / shape.preparing_seconds(full))
+    if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
         full["rows"] = int(shape.rows_for(full) * sample)
     if full.get("rows", LEAST_ROWS) < LEAST_ROWS:
         return None
