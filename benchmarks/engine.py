@@ -3,12 +3,14 @@
 python benchmarks/engine.py clock MANIFEST SECONDS [TABLE...]  # overruns, failures, busy share, intervals
 python benchmarks/engine.py trees          # the frozen forest beside LightGBM's own predict
 python benchmarks/engine.py large ROWS COLUMNS SECONDS [CLASSES]  # beside LightGBM given the same time
+python benchmarks/engine.py latency TABLE TARGET SECONDS LIMIT...  # what max_latency keeps, and costs
 """
 
 import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +70,19 @@ def trees():
         print(f"{leaves} leaves: LightGBM {theirs:.3f} s, ours {ours:.4f} s, {theirs / ours:.0f} times")
 
 
+def latency(path, target, seconds, *limits):
+    frame = pd.read_parquet(path)
+    train, test = holdout_split(frame, target, "regression")
+    batch = test.sample(10_000, replace=True, random_state=0)
+    for limit in (None, *map(float, limits)):
+        run = tabwright.fit(train, target, time_budget=float(seconds), max_latency=limit)
+        measured = np.median([best_seconds(partial(run.model.predict, batch), 1) for _ in range(9)]) / len(
+            batch
+        )
+        score = tabwright.evaluate(run.model, test, run.model.card.metric).score.iloc[0]
+        print(f"limit {limit}: {measured:.2g} s a row, {run.record.metric} {score:.5g}", flush=True)
+
+
 def large(rows, columns, seconds, classes=2):
     rows, columns, seconds, classes = int(rows), int(columns), float(seconds), int(classes)
     train, test = (
@@ -102,4 +117,4 @@ def boosted_for(seconds, train, test):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tabwright.TabwrightWarning)
-    {"clock": clock, "trees": trees, "large": large}[sys.argv[1]](*sys.argv[2:])
+    {"clock": clock, "trees": trees, "latency": latency, "large": large}[sys.argv[1]](*sys.argv[2:])

@@ -1,6 +1,7 @@
 """A forest of extremely randomised trees."""
 
 import math
+import time
 
 import numpy as np
 
@@ -14,6 +15,7 @@ DEFAULTS = {"view": "encoded", "trees": 150, "features": 0.5, "leaf_rows": 1}
 MAX_LEAVES = 4000  # roughly, for each tree: it bounds the file's size
 MAX_VALUES = 80_000  # likewise, where each leaf holds many classes
 MIN_TREES = 30
+FINISHING = 0.1  # to freeze a tree and predict with it, as a share of growing it
 
 
 def fit(job: Job) -> Fitted:
@@ -32,8 +34,9 @@ def fit(job: Job) -> Fitted:
     pull = np.ascontiguousarray(lesson.targets.T * lesson.weights, np.float32)
     weights, sums = np.tile(lesson.weights.astype(np.float32), (len(pull), 1)), np.zeros_like(pull)
     while len(grower) < options["trees"]:
+        started = time.time()
         grower.add_tree(pull, weights, 1.0, math.inf, sums)
-        if job.seconds_left < 3e-4 * len(grower):
+        if job.seconds_left < (time.time() - started) * (1 + FINISHING * len(grower)):
             break
     member = Member(prepared.view, (grower.forest(scale=1 / len(grower)),))
     return Fitted.of({0: member}, prepared.valid, cut=len(grower) < options["trees"])

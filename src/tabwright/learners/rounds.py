@@ -35,8 +35,10 @@ def boost(
     outputs: dict[float, np.ndarray] = {}
     best_loss, best_round, next_stage = math.inf, 0, 2
     for rounds in range(1, limit + 1):
+        started = time.time()
         add_round()
-        cut = rounds < limit and min(job.seconds_left, job.deadline - time.time() - freezing * rounds) < 0
+        still_needed = 2 * (time.time() - started) + freezing * rounds  # for another round, and to finish
+        cut = rounds < limit and min(job.seconds_left, job.deadline - time.time() - still_needed) < 0
         if job.stage is None and (rounds >= next_stage or rounds == limit or cut):
             outputs[rounds] = predict().astype(np.float32)
             loss, next_stage = fold.valid_loss(outputs[rounds]), math.ceil(rounds * STAGE_GROWTH)

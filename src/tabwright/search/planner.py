@@ -41,16 +41,14 @@ class Planner:
 
     def attempt(self, number: int, candidate: Candidate, seconds_left: float) -> Attempt | None:
         """The candidate, made as small as it must be, or None if the time would leave too little of it."""
-        attempt = self._within_time(number, candidate, seconds_left)
         most_rows = int(self._bytes // LEARNERS[candidate.learner].row_bytes(candidate.options, self._shape))
-        if attempt is None or self._shape.rows_for(attempt.candidate.options) <= most_rows:
-            return attempt
+        if self._shape.rows_for(candidate.options) <= most_rows:
+            return self._within_time(number, candidate, seconds_left)
         if most_rows < LEAST_ROWS:
-            attempt.end("skipped", "it would not fit in memory")
-        else:
-            attempt.candidate = replace(
-                attempt.candidate, options=attempt.candidate.options | {"rows": most_rows}
-            )
+            return Attempt(number, candidate, [], 0, 0, status="skipped", note="it would not fit in memory")
+        sampled = replace(candidate, options=candidate.options | {"rows": most_rows})
+        attempt = self._within_time(number, sampled, seconds_left)
+        if attempt and attempt.candidate.options.get("rows") == most_rows:
             attempt.note = f"sampled to {most_rows:,} rows to fit in memory"
         return attempt
 

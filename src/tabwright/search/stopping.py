@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-LEAST_TRIALS = 20  # enough for the whole portfolio
+LEAST_TRIALS = 30  # the whole portfolio, and a fair start at what follows it
 LEAST_GAIN = 0.0015  # as a share of the loss
 
 
