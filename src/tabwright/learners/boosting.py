@@ -10,6 +10,7 @@ import numpy as np
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
 from tabwright.learners.preparation import ViewName, prepare
 from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor, shorten
+from tabwright.learners.sizing import Sizing
 from tabwright.model.forest import Forest
 from tabwright.model.member import Member
 
@@ -32,7 +33,6 @@ MAX_TREES = 5000
 MAX_RATE = 0.25
 FREEZING_SECONDS = 4e-6  # for each leaf, to be read from LightGBM and sent back
 MAX_LEAVES = 128  # the most that the node sweep takes
-LEAST_ROWS = 1000
 BINNED_ROWS = 15_000
 # Bytes as LightGBM takes them. The lowest value is zero, which keeps sparse columns sparse.
 MISSING = np.r_[np.nan, :255].astype(np.float32)
@@ -108,6 +108,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
     lesson = job.fold.lesson
     regression = "poisson" if log_link else "huber" if job.fold.loss == "absolute" else "l2"
     leaf_rows = min(options["leaf_rows"], max(len(lesson.y) // 20, 1))
+    sampled = "feature_fraction_bynode" if lesson.encoding.bins_width < 20 else "feature_fraction"
     return {
         "objective": {0: regression, 2: "binary"}.get(lesson.classes, "multiclass"),
         "num_class": lesson.outputs,
@@ -116,9 +117,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
         "learning_rate": options["rate"],
         "num_leaves": options["leaves"],
         "min_data_in_leaf": leaf_rows,
-        "feature_fraction_bynode" if lesson.encoding.bins_width < 20 else "feature_fraction": options[
-            "features"
-        ],
+        sampled: options["features"],
         "bagging_fraction": options["bagging"],
         "bagging_freq": int(options["bagging"] < 1 and len(lesson.y) > 20),
         "lambda_l2": options["l2"],
@@ -184,28 +183,15 @@ def _training(options: Options, shape: Shape) -> float:
 
 
 def shrink(options: Options, shape: Shape, share: float) -> Options | None:
-    """Give up what costs least first. In the end the deadline may stop the course at a quarter of it."""
-    full, allowed = {**DEFAULTS, **options}, share * cost(options, shape)
-
-    def need() -> float:
-        return _training(full, shape) / max(allowed - shape.preparing_seconds(full), allowed / 2)
-
-    if full["view"] == "derived" and shape.preparing_seconds(full) > 0.6 * allowed:
-        full["view"] = "encoded"
-    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE / 2))
-    if need() > 1.5:  # few trees, so each must be large and well chosen
-        most = min(MAX_LEAVES, shape.rows // 200)
-        full |= {
-            "random_splits": False,
-            "leaves": max(full["leaves"], min(int(full["leaves"] * need()), most)),
-        }
-    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
-    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / shape.preparing_seconds(full))
-    if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
-        full["rows"] = int(shape.rows_for(full) * sample)
-    if full.get("rows", LEAST_ROWS) < LEAST_ROWS or need() > 8:
-        return None
-    return {name: value for name, value in full.items() if name in options or value != DEFAULTS.get(name)}
+    sizing = Sizing(options, DEFAULTS, _training, shape, share)
+    sizing.raise_rate(MAX_RATE / 2)
+    if sizing.need > 1.5:  # few trees, so each must be large and well chosen
+        leaves = sizing.options["leaves"]
+        larger = min(int(leaves * sizing.need), MAX_LEAVES, shape.rows // 200)
+        sizing.options |= {"random_splits": False, "leaves": max(leaves, larger)}
+    sizing.raise_rate(MAX_RATE)
+    sampled = sizing.sample()
+    return sampled if sizing.need <= 8 else None
 
 
 def row_bytes(options: Options, shape: Shape) -> float:

@@ -37,7 +37,8 @@ def fit(job: Job) -> Fitted:
 
     lesson, options = job.fold.lesson, {**DEFAULTS, **job.options}
     prepared, rng = job.fold.once(prepare, options["view"]), np.random.default_rng(job.seed)
-    projection = Dense.of(metric := _learn_metric(prepared.train, job, options, rng).T, np.zeros(len(metric)))
+    metric = _learn_metric(prepared.train, job, options, rng).T
+    projection = Dense.of(metric, np.zeros(len(metric)))
     points = np.ascontiguousarray(projection(prepared.train))
     mean = np.average(lesson.targets, axis=0, weights=lesson.weights)
     centres = _averaged_centres(points, options["centres"], rng)
@@ -56,9 +57,8 @@ def fit(job: Job) -> Fitted:
             weights = slope * weights
         kernel = Kernel(*(np.array(part, np.float32, order="C") for part in (centres.T, weights.T, bias)))
         members[stage] = Member(prepared.view, (projection, kernel), natural_link(lesson.classes))
-        outputs[stage] = apply_link(members[stage].link, valid @ kernel.weights.T + kernel.bias).astype(
-            np.float32
-        )
+        scores = valid @ kernel.weights.T + kernel.bias
+        outputs[stage] = apply_link(members[stage].link, scores).astype(np.float32)
         losses.append(job.fold.valid_loss(outputs[stage]))
         if len(losses) - np.argmin(losses) > 2 or job.seconds_left < time.time() - started:
             break

@@ -66,11 +66,8 @@ class Course(NamedTuple):
 def structure_of(layers: Sequence[Layer]) -> Structure:
     depth = _rounded(len(layers), DEPTH_STEP)
     width = _rounded(max(layer.units for layer in layers) + 1, WIDTH_STEP)
-    kinds, orders, gains = (
-        np.zeros(depth, np.int32),
-        np.zeros(depth, np.int32),
-        np.zeros((depth, width), np.float32),
-    )
+    kinds, orders = np.zeros((2, depth), np.int32)
+    gains = np.zeros((depth, width), np.float32)
     for index, layer in enumerate(layers):
         kinds[index], orders[index] = KINDS.index(layer.activation), layer.order
         gains[index, : layer.units] = layer.gain

@@ -10,6 +10,7 @@ from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
 from tabwright.learners.preparation import prepare
 from tabwright.learners.random_trees import Grower, lanes_of
 from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor
+from tabwright.learners.sizing import Sizing
 from tabwright.model.member import Link, Member, apply_link, logits
 
 DEFAULTS = {
@@ -27,7 +28,6 @@ MAX_RATE = 0.3
 MAX_STEP = 3.0  # in a logit or a logarithm
 KINK = 0.1  # residuals below it count as squared, under an absolute loss
 FREEZING_SECONDS = 1e-7  # for each value in a leaf
-LEAST_ROWS = 1000
 
 
 def fit(job: Job) -> Fitted:
@@ -94,21 +94,9 @@ def _training(options: Options, shape: Shape) -> float:
 
 
 def shrink(options: Options, shape: Shape, share: float) -> Options | None:
-    """Larger steps, then fewer rows. In the end the deadline may stop the course at a quarter of it."""
-    full, allowed = {**DEFAULTS, **options}, share * cost(options, shape)
-
-    def need() -> float:
-        return _training(full, shape) / max(allowed - shape.preparing_seconds(full), allowed / 2)
-
-    if full["view"] == "derived" and shape.preparing_seconds(full) > 0.6 * allowed:
-        full["view"] = "encoded"
-    full["rate"] = max(full["rate"], min(full["rate"] * need(), MAX_RATE))
-    sample = min((4 / need()) ** (2 / 3), 0.7 * allowed / shape.preparing_seconds(full))
-    if sample < 1 and shape.rows_for(full) > LEAST_ROWS:
-        full["rows"] = int(shape.rows_for(full) * sample)
-    if full.get("rows", LEAST_ROWS) < LEAST_ROWS:
-        return None
-    return {name: value for name, value in full.items() if name in options or value != DEFAULTS.get(name)}
+    sizing = Sizing(options, DEFAULTS, _training, shape, share)
+    sizing.raise_rate(MAX_RATE)
+    return sizing.sample()
 
 
 LEARNER = Learner(fit, cost, shrink, random_trees.row_bytes)

@@ -121,9 +121,7 @@ def _embed(
                 turn -= np.floor(turn + np.float32(0.5))
                 wave[row] = turn * (np.float32(8) - np.float32(16) * abs(turn))
             for place in range(mixture.shape[1]):
-                into, weight = (
-                    np.uint64(first + index * mixture.shape[1] + place),
-                    mixture[index, place, number],
-                )
+                into = np.uint64(first + index * mixture.shape[1] + place)
+                weight = mixture[index, place, number]
                 for row in range(len(wave)):
                     values[into, row] += weight * wave[row]

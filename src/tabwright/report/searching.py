@@ -80,10 +80,8 @@ class SearchView:
     def _scores_by(self, keys: pd.Series) -> Strips:
         usual, rows = usual_range(self.scored.score, self.run.record.higher_is_better), []
         for key, scores in self.scored.score.groupby(keys, sort=False):
-            best, dots = (
-                scores.iloc[0],
-                scores[scores.between(*usual)].iloc[1 :: 1 + 5 * len(scores) // MOST_DOTS],
-            )
+            best = scores.iloc[0]
+            dots = scores[scores.between(*usual)].iloc[1 :: 1 + 5 * len(scores) // MOST_DOTS]
             beyond = len(scores) - scores.between(*usual).sum()
             note = counted(len(scores), "trial") + f", {beyond} off the scale" * bool(beyond)
             rows.append(

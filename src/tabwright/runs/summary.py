@@ -26,10 +26,7 @@ def _lines(run: Run) -> list[tuple[str, str]]:
     lines = [
         ("Score", f"{record.metric} {run.estimate}, on {run.estimate.rows:,} {rows} rows"),
         ("Baseline", f"{record.metric} {record.baseline}, for a constant prediction"),
-        (
-            "Search",
-            f"{trials} in {record.seconds:.1f} s; it ended because {record.reason}",
-        ),
+        ("Search", f"{trials} in {record.seconds:.1f} s; it ended because {record.reason}"),
         ("Blend", _blend(run)),
     ]
     if isinstance(model.readout, Classes) and model.task == "binary":

@@ -115,9 +115,8 @@ class Validation:
     def inner(self, rows: np.ndarray) -> list[Crossing]:
         """Folds within training rows, by position among them."""
         divider = self.divider.take(rows)
-        if (
-            divider.groups is None and divider.times is None
-        ):  # unstratified: the counts would tell of the target
+        if divider.groups is None and divider.times is None:
+            # Not stratified: the counts would tell of the target.
             return divider.crossings(np.random.default_rng(self.seed).permutation(len(rows)) % INNER_FOLDS)
         forward = divider.times is not None
         return divider.crossings(divider.deal(INNER_FOLDS * (1 + forward), self.seed))

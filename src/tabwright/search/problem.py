@@ -43,11 +43,10 @@ class Problem:
         return fold
 
     def _build(self, number: int | None, shuffle: int, most_rows: int | None) -> Fold:
-        train, valid = (
-            (np.arange(len(self.y)), np.arange(0))
-            if number is None
-            else self.validation.fold(number, shuffle)
-        )
+        if number is None:
+            train, valid = np.arange(len(self.y)), np.arange(0)
+        else:
+            train, valid = self.validation.fold(number, shuffle)
         if most_rows is not None and len(train) > most_rows:
             train = self._sample(train, most_rows)
         inner = partial(self.validation.inner, train)

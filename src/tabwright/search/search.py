@@ -108,13 +108,10 @@ class Search:
         pending = self.scheduler.pending
         taken = {trial.number for trial in self.trials} | {attempt.number for attempt in pending}
         number = next(free for free in itertools.count() if free not in taken)
+        all_failed = all(trial.status in ("failed", "skipped") for trial in self.trials)
         if number == self._limits.trials:
             self.reason = self.reason or "all trials were run"
-        elif (
-            sum(trial.status in ("failed", "skipped") for trial in self.trials)
-            == len(self.trials)
-            >= MOST_FAILURES
-        ):
+        elif all_failed and len(self.trials) >= MOST_FAILURES:
             self.reason = "no candidate could be fitted"
         for _ in range(0 if self.reason else PASSES):
             history = self._history(number, pending)
@@ -143,22 +140,12 @@ class Search:
             (trial for trial in self.trials if trial.number < visible), key=lambda trial: trial.number
         )
         proposed = {t.number: t.candidate for t in self.trials} | {a.number: a.candidate for a in pending}
-        return History(
-            seen,
-            [
-                proposed[other]
-                for other in sorted(proposed.keys() - {t.number for t in seen})
-                if other < number
-            ],
-        )
+        unseen = sorted(proposed.keys() - {trial.number for trial in seen})
+        return History(seen, [proposed[other] for other in unseen if other < number])
 
     def _give_up_if_hopeless(self, attempt: Attempt) -> None:
-        if (
-            self._limits.trials
-            or len(attempt.results) != 1
-            or not attempt.waiting
-            or attempt.candidate.shuffle
-        ):
+        after_first_fold = len(attempt.results) == 1 and attempt.waiting
+        if self._limits.trials or attempt.candidate.shuffle or not after_first_fold:
             return
         (fold,) = attempt.results
         assert fold is not None
@@ -180,11 +167,8 @@ class Search:
     def _review(self) -> None:
         """Blend what there is, to learn how long closing will take and whether to go on."""
         started = time.time()
-        if (
-            not self._limits.seconds
-            or started < self._next_review
-            or not (pool := self._pool(self.trials)).entries
-        ):
+        due = self._limits.seconds and started >= self._next_review
+        if not due or not (pool := self._pool(self.trials)).entries:
             return
         weights = self._weigh(pool, np.arange(len(self._judge.y)))
         used = [pool.entries[index] for index in np.flatnonzero(weights)]

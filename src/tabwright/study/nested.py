@@ -148,11 +148,8 @@ class _Refits:
     """Pipelines fitted on all training rows of a finished search, each once, as guesses for the test rows."""
 
     def __init__(self, outcome: Outcome, test: Table) -> None:
-        self.trials, self._model, self._problem = (
-            outcome.run.record.trials,
-            outcome.run.model,
-            outcome.judge.problem,
-        )
+        self.trials, self._model = outcome.run.record.trials, outcome.run.model
+        self._problem = outcome.judge.problem
         self._truth = test.cells(self._model.target.name)
         self._rows = self._model.blend.encoding(self._model.schema.read(test))
         self.trial = cache(self._trial)
@@ -169,9 +166,8 @@ class _Refits:
             if part.trial == number:
                 return self._guess(part.members[0])
         candidate = self.trials[number].candidate
-        fitted = Task(LEARNERS[candidate.learner].fit, candidate, None, math.inf, math.inf)(
-            self._problem
-        ).fitted
+        refit = Task(LEARNERS[candidate.learner].fit, candidate, None, math.inf, math.inf)
+        fitted = refit(self._problem).fitted
         return self._guess(fitted.member(max(fitted.outputs)))
 
     def _guess(self, member: Member) -> Guess:
