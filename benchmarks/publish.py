@@ -32,6 +32,7 @@ def against_peers(losses):
         row = {"Peer": f"`{peer}`, {seconds:g} s", "Tables": len(theirs)}
         for own, ours in losses[OURS].sort_index(axis=1, ascending=False).items():
             row[f"Loss ratio at {own:g} s"] = f"{stats.loss_ratio(ours, theirs):.3f}"
+            row[f"Median at {own:g} s"] = f"{(ours / theirs).median():.2f}"
             row[f"Wins at {own:g} s"] = stats.tally(-ours, -theirs).wins
         rows.append(row)
     return pd.DataFrame(rows)
@@ -85,7 +86,10 @@ def loss_against_time(losses, seconds):
     axes.margins(y=0.1)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     log_x(axes)
-    label_points(axes, [(f"{run[0]}, {run[1]:g} s", took[run], change[run]) for run in runs])
+    label_points(axes, [(f"{run[0]}, {run[1]:g} s", took[run], change[run]) for run in peers])
+    for budget, point in pd.concat([took[OURS], change[OURS]], axis=1).iterrows():
+        style = {"textcoords": "offset points", "ha": "center", "color": ACCENT, "size": 8}
+        axes.annotate(f"{OURS}, {budget:g} s", point.tolist(), (0, -13), **style)
     axes.figure.savefig(HERE.parent / "docs/images/loss-against-time.png", dpi=150)
     return axes
 
