@@ -9,7 +9,7 @@ import numpy as np
 
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
 from tabwright.learners.preparation import ViewName, prepare
-from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor, shorten
+from tabwright.learners.rounds import after_rounds, boost, leaf_rows_for, link_for, shorten
 from tabwright.learners.sizing import Sizing
 from tabwright.model.forest import Forest
 from tabwright.model.member import Member
@@ -42,8 +42,8 @@ def fit(job: Job) -> Fitted:
     import lightgbm
 
     fold, options = job.fold, {**DEFAULTS, **job.options}
-    link, width = link_for(fold, options["log_link"]), fold.lesson.outputs
-    floor = log_floor(fold) if link == "exp" else 0.0
+    link, floor = link_for(fold, options["log_link"])
+    width = fold.lesson.outputs
     train, valid = fold.once(_datasets, options["view"], options["bins"], floor)
     booster = lightgbm.Booster(_parameters(job, options, link == "exp"), train)
     if valid is not None:
@@ -107,7 +107,7 @@ def _datasets(fold: Fold, view: ViewName, bins: int, floor: float) -> tuple[Any,
 def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
     lesson = job.fold.lesson
     regression = "poisson" if log_link else "huber" if job.fold.loss == "absolute" else "l2"
-    leaf_rows = min(options["leaf_rows"], max(len(lesson.y) // 20, 1))
+    leaf_rows = leaf_rows_for(job.fold, options["leaf_rows"])
     sampled = "feature_fraction_bynode" if lesson.encoding.bins_width < 20 else "feature_fraction"
     return {
         "objective": {0: regression, 2: "binary"}.get(lesson.classes, "multiclass"),

@@ -9,7 +9,7 @@ from tabwright.learners import random_trees
 from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
 from tabwright.learners.preparation import prepare
 from tabwright.learners.random_trees import Grower, lanes_of
-from tabwright.learners.rounds import after_rounds, boost, link_for, log_floor
+from tabwright.learners.rounds import after_rounds, boost, leaf_rows_for, link_for
 from tabwright.learners.sizing import Sizing
 from tabwright.model.member import Link, Member, apply_link, logits
 
@@ -32,9 +32,9 @@ FREEZING_SECONDS = 1e-7  # for each value in a leaf
 
 def fit(job: Job) -> Fitted:
     fold, lesson, options = job.fold, job.fold.lesson, {**DEFAULTS, **job.options}
-    prepared, link = fold.once(prepare, options["view"]), link_for(fold, options["log_link"])
-    lanes, floor = fold.once(lanes_of, options["view"]), log_floor(fold) if link == "exp" else 0.0
-    leaf_rows = min(options["leaf_rows"], max(len(lesson.y) // 20, 1))
+    prepared, lanes = fold.once(prepare, options["view"]), fold.once(lanes_of, options["view"])
+    link, floor = link_for(fold, options["log_link"])
+    leaf_rows = leaf_rows_for(fold, options["leaf_rows"])
     offers = options["features"] * len(lanes.columns)
     grower = Grower(lanes, offers, options["leaves"], leaf_rows, 2, options["l2"], job.seed)
     targets = np.ascontiguousarray(lesson.targets.T - np.float32(floor))

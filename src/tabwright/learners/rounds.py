@@ -53,18 +53,21 @@ def boost(
     return outputs or {rounds: np.empty((0, width), np.float32)}, cut
 
 
-def link_for(fold: Fold, log_link: bool) -> Link:
-    """A log link is used only where it is asked for and the target is skewed."""
+def link_for(fold: Fold, log_link: bool) -> tuple[Link, float]:
+    """A log link is used only where it is asked for and the target is skewed.
+
+    The number is what must be taken from the target, to make it positive for that link.
+    """
     y = fold.lesson.y
     if fold.lesson.classes:
-        return "logits"
+        return "logits", 0.0
     is_skewed = log_link and fold.loss == "squared" and np.mean((y - y.mean()) ** 3) > y.std() ** 3
-    return "exp" if is_skewed else "identity"
+    return ("exp", float(y.min() - 0.01)) if is_skewed else ("identity", 0.0)
 
 
-def log_floor(fold: Fold) -> float:
-    """What is taken from the target, to make it positive."""
-    return float(fold.lesson.y.min() - 0.01)
+def leaf_rows_for(fold: Fold, asked: int) -> int:
+    """Few enough that a small table can still be split."""
+    return min(asked, max(len(fold.lesson.y) // 20, 1))
 
 
 def after_rounds(whole: Member, rounds: float) -> Member:
