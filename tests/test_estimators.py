@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import mixed
 
-from tabwright import AutoClassifier, AutoRegressor, evaluate
+from tabwright import AutoClassifier, AutoRegressor, TabwrightWarning, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabwright.TabwrightWarning")
 
@@ -39,3 +39,13 @@ def test_a_frame_with_categories_weights_and_groups():
     assert estimator.feature_names_in_.tolist() == [column.name for column in estimator.model_.schema.columns]
     assert evaluate(estimator.model_, table).score["roc_auc"] > 0.8  # it finds the target by its own name
     assert estimator.run_.record.validation == "5 grouped folds"
+
+
+@pytest.mark.usefixtures("inline")
+def test_a_warning_points_at_the_callers_line():
+    table = mixed()
+    x = table.drop(columns="y")
+    estimator = AutoClassifier(trials=1).fit(x, table.y)
+    with pytest.warns(TabwrightWarning, match="colour") as caught:
+        estimator.predict(x.assign(colour="mauve"))
+    assert [warning.filename for warning in caught] == [__file__]

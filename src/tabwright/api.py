@@ -1,13 +1,12 @@
 """`tabwright.fit`. It imports little, so that workers start before anything else takes time."""
 
 import time
-import warnings
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from tabwright.common.extras import is_named, require_extra
 from tabwright.common.machine import usable_cores
-from tabwright.errors import SettingsError, TabwrightWarning
+from tabwright.errors import SettingsError, warn
 from tabwright.settings import Settings
 from tabwright.workers.executors import Executor, LocalExecutor
 
@@ -30,9 +29,9 @@ def fit(data: Any, target: Any = None, **settings: Any) -> "Run":
         print_summary(run)
     else:
         for message in run.record.warnings:
-            warnings.warn(message, TabwrightWarning, stacklevel=2)
+            warn(message)
     if not run.passed:
-        warnings.warn(run.gate_failure, TabwrightWarning, stacklevel=2)
+        warn(run.gate_failure)
     return run
 
 

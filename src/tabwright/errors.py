@@ -1,7 +1,12 @@
 """Errors that a user can mend. The command prints these as one message, without a traceback."""
 
 import difflib
+import sys
+import traceback
+import warnings
 from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
 
 
 class TabwrightError(Exception):
@@ -22,6 +27,13 @@ class ModelFileError(TabwrightError, ValueError):
 
 class TabwrightWarning(UserWarning):
     """The result stands, but something about the input deserves a look."""
+
+
+def warn(message: str) -> None:
+    """Attributed to the caller's own line, however deep in the package the trouble was met."""
+    files = (Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe()))
+    own = list(takewhile(lambda file: file.is_relative_to(Path(__file__).parent), files))
+    warnings.warn(message, TabwrightWarning, stacklevel=len(own) + 1)
 
 
 def suggestion(name: object, known: Iterable[object]) -> str:

@@ -1,6 +1,5 @@
 """Scoring a model on a labelled table."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabwright.data import read_table
-from tabwright.errors import SettingsError, TabwrightWarning
+from tabwright.errors import SettingsError, warn
 from tabwright.insight.material import Material
 from tabwright.model.model import Model
 from tabwright.model.readout import Classes
@@ -52,7 +51,7 @@ class Evaluation:
             self._table, model.schema, *model.target.read(self._table), Settings(weight=weight)
         )
         for note in self._labelled.rows.notes:
-            warnings.warn(note, TabwrightWarning, stacklevel=3)
+            warn(note)
         self._read_out = model.readout(model.blend(self._labelled.rows))
 
     def __len__(self) -> int:

@@ -1,7 +1,6 @@
 """The findings behind a report, as plain data: what `findings.json` holds."""
 
 import threading
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import msgspec
 import pandas as pd
 
 from tabwright.common.plain import Plain
-from tabwright.errors import TabwrightWarning
+from tabwright.errors import warn
 from tabwright.search.metrics import Estimate
 
 Numbers = list[float]
@@ -148,9 +147,7 @@ def read_findings(path: Path) -> Findings | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Findings) if path.exists() else None
     except (OSError, ValueError) as error:
-        warnings.warn(
-            f"{path} cannot be read, so the run has no report: {error}", TabwrightWarning, stacklevel=3
-        )
+        warn(f"{path} cannot be read, so the run has no report: {error}")
         return None
 
 
@@ -179,6 +176,4 @@ def warn_of_no_report(error: BaseException) -> None:
     cause = (
         "it was interrupted" if isinstance(error, KeyboardInterrupt) else f"{type(error).__name__}: {error}"
     )
-    warnings.warn(
-        f"The model is sound, but its report was not made ({cause}).", TabwrightWarning, stacklevel=3
-    )
+    warn(f"The model is sound, but its report was not made ({cause}).")

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 TREE_VIEWS = ("plain", "encoded", "derived")  # of bytes; the others are of floats
 MAX_COLUMNS = 1000  # that a view takes from the table
+MAX_ENCODED = 200  # columns of target means
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Shape:
 
     def widths(self, view: str) -> tuple[int, int]:
         """A view's shared columns and, roughly, its own."""
-        encoded = min(2 * self.categories, 200) + 4
+        encoded = min(2 * self.categories, MAX_ENCODED) + 4
         own = {"plain": 0, "derived": encoded + 50}.get(view, encoded)
         return min(self.columns if view in TREE_VIEWS else self.dense, MAX_COLUMNS), own
 

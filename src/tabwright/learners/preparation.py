@@ -11,7 +11,7 @@ from tabwright.features.lesson import Lesson
 from tabwright.features.scaling import Scaler
 from tabwright.features.targets import TargetMeans, TextScores
 from tabwright.features.views import Extra, Shared, View
-from tabwright.learners.job import MAX_COLUMNS, TREE_VIEWS, Fold
+from tabwright.learners.job import MAX_COLUMNS, MAX_ENCODED, TREE_VIEWS, Fold
 
 # plain: bins. encoded: also target means of categories. derived: also crosses and combinations.
 # dense: scaled numbers, common levels as flags, and target means of categories with many levels.
@@ -19,7 +19,6 @@ from tabwright.learners.job import MAX_COLUMNS, TREE_VIEWS, Fold
 ViewName = Literal["plain", "encoded", "derived", "dense", "straight", "ranked"]
 Learned = tuple[Extra, np.ndarray]  # with its values for the training rows
 
-MAX_ENCODED = 200  # columns of target means
 SAMPLE_ROWS = 20_000
 CODED_ROWS = 100_000
 

@@ -1,7 +1,6 @@
 """The model that users hold: rows in, predictions out."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 
 from tabwright.common.plain import Plain
 from tabwright.data import Profile, Rows, Schema, Target, read_table
-from tabwright.errors import SettingsError, TabwrightWarning
+from tabwright.errors import SettingsError, warn
 from tabwright.features.lesson import output_count
 from tabwright.model.archive import read_archive, write_archive
 from tabwright.model.blend import Blend
@@ -116,7 +115,7 @@ class Model(Plain, frozen=True):
     def _read(self, source: Any) -> Rows:
         rows = self.schema.read(read_table(source))
         for note in rows.notes:
-            warnings.warn(note, TabwrightWarning, stacklevel=4)
+            warn(note)
         return rows
 
     def _read_out(self, source: Any) -> np.ndarray:

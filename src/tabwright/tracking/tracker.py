@@ -3,14 +3,13 @@
 import hashlib
 import math
 import tempfile
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tabwright.errors import TabwrightError, TabwrightWarning
+from tabwright.errors import TabwrightError, warn
 from tabwright.model.model import Model
 from tabwright.runs.run import RUN_FILES, Run, Tracked
 from tabwright.search.events import Observer, Outset
@@ -75,7 +74,7 @@ class Tracker(Observer):
             receipt = Receipt(problem=str(error).rstrip("."))
         if receipt.problem:
             message = f"Tracking at {self._post.address} is incomplete: {receipt.problem}."
-            warnings.warn(f"{message} The model is not affected.", TabwrightWarning, stacklevel=4)
+            warn(f"{message} The model is not affected.")
         return replace(run, tracked=Tracked(receipt.link, receipt.model) if receipt.link else None)
 
     def close(self) -> None:

@@ -5,7 +5,6 @@ import pickle
 import secrets
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from distributed import Client, KilledWorker
 
 from tabwright import __version__
 from tabwright.common.redaction import redacted
-from tabwright.errors import SettingsError, TabwrightError, TabwrightWarning
+from tabwright.errors import SettingsError, TabwrightError, warn
 from tabwright.workers.executors import ExecutorLost, T, TaskError, call_pickled
 from tabwright.workers.station import Cargo, Janitor, Station, clear, run_at_station, survey
 
@@ -88,7 +87,7 @@ class ClusterExecutor:
             raise TabwrightError(f"A worker has Tabwright {other.pop()}, and this machine has {__version__}.")
         if (skew := max(max(before - w.clock, w.clock - after) for w in workers)) > MOST_SKEW:
             message = f"A worker's clock is {skew:.1f} s off, so it will misjudge deadlines."
-            warnings.warn(message, TabwrightWarning, stacklevel=2)
+            warn(message)
         threads = sum(worker.threads for worker in workers)
         self.slots = min(threads, most_slots or threads)
         self.slot_bytes: float = min(worker.slot_bytes for worker in workers)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from kagglesdk.datasets.types import dataset_api_service as api
 from tabwright.common.machine import cache_folder
 from tabwright.data.hubs.transfer import Refused, Unreachable, download, persist, with_timeouts
 from tabwright.data.hubs.unpacking import unpack_table
-from tabwright.errors import DataError, SettingsError, TabwrightWarning
+from tabwright.errors import DataError, SettingsError, warn
 
 _NAME = re.compile(r"(\w[\w.-]*)/(\w[\w.-]*)(?:/(.+))?", re.ASCII)
 _SIGN_IN = "Put a token from kaggle.com/settings in KAGGLE_API_TOKEN or in ~/.kaggle/access_token."
@@ -118,5 +117,5 @@ def _cached(home: Path, table: str, error: Unreachable) -> Path:
     if not (versions := [folder for folder in home.glob("*") if (folder / table).exists()]):
         raise error
     newest = max(versions, key=lambda folder: int(folder.name))
-    warnings.warn(f"{error} Version {newest.name} from the cache is used.", TabwrightWarning, stacklevel=2)
+    warn(f"{error} Version {newest.name} from the cache is used.")
     return newest / table
