@@ -70,6 +70,10 @@ def test_baselines_are_run_scored_and_reported(bench, manifest, tmp_path):
     forest = results.loc[("RandomForest", "two"), "result"]
     assert forest == pytest.approx(roc_auc_score(kept["truth"], kept["1"]), abs=1e-5)
     assert forest > 0.9
+    wrong = pd.read_parquet(tmp_path / "results-jobs/constantpredictor/1s1c/line-0/predictions.parquet")
+    squares = (wrong["truth"] - wrong.iloc[:, 0]) ** 2
+    expected = 2 * squares.sem() / (2 * np.sqrt(squares.mean()))  # two standard errors, by the delta method
+    assert results.loc[("constantpredictor", "line"), "result_margin"] == pytest.approx(expected, rel=0.35)
 
     bench("report", out, "--out", tmp_path / "report")
     assert len(pd.read_csv(tmp_path / "report/ranks.csv")) == 2

@@ -18,6 +18,7 @@ AMLB_COLUMNS = (
 OUR_COLUMNS = (
     *("early_stopping", "estimate", "overrun_s", "predict_1_s", "predict_10000_s", "model_mb"),
     *("peak_memory_mb", "learners", "rows", "features", "classes", "imbalance", "processor"),
+    "result_margin",
 )
 KEY = list(JobKey._fields)
 _TEXT = (

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
+from tabwright.search.metrics import BUILT_IN, DEFAULTS
+
 # Task type -> AMLB's name for the higher-is-better form, and scikit-learn's for the metric to optimise.
 RESULT_METRICS = {"binary": "auc", "multiclass": "neg_logloss", "regression": "neg_rmse"}
 SKLEARN_METRICS = {
@@ -14,12 +16,20 @@ SKLEARN_METRICS = {
 
 
 def score(task: str, truth: pd.Series, predictions: pd.DataFrame) -> dict[str, float]:
-    """Every metric of the task's type, and `result`. Class i is column i of `predictions`."""
+    """Every metric of the task's type, `result` and its margin. Class i is column i of `predictions`."""
     values = predictions.to_numpy()
     scores = _regression(truth, values[:, 0]) if task == "regression" else _classification(truth, values)
     metric = RESULT_METRICS[task]
     sign = -1 if metric.startswith("neg_") else 1
-    return {**scores, "result": sign * scores[metric.removeprefix("neg_")]}
+    result = sign * scores[metric.removeprefix("neg_")]
+    return {**scores, "result": result, "result_margin": _margin(task, truth.to_numpy(), values)}
+
+
+def _margin(task: str, truth: np.ndarray, values: np.ndarray) -> float:
+    """Half the width of the result's 95% interval: the noise of the test rows."""
+    predicted = values[:, 0] if task == "regression" else values
+    estimate = BUILT_IN[DEFAULTS[task]].estimate(truth, predicted, np.ones(len(truth)))
+    return np.nan if estimate.low is None or estimate.high is None else (estimate.high - estimate.low) / 2
 
 
 def _regression(truth: pd.Series, values: np.ndarray) -> dict[str, float]:

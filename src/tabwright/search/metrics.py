@@ -148,7 +148,7 @@ def resolve_metric(metric: str | Callable[..., float] | None, target: Target, po
         return from_callable(metric, target, positive)
     name = canonical(metric)
     name = "roc_auc_ovr" if (name, target.task) == ("roc_auc", "multiclass") else name
-    found = _BUILT_IN.get(name)
+    found = BUILT_IN.get(name)
     if found is None:
         from tabwright.search.scorers import from_name, known_names
 
@@ -191,7 +191,7 @@ def _f1_macro(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> 
     return float(np.mean(2 * right[named > 0] / named[named > 0]))
 
 
-_BUILT_IN = {
+BUILT_IN = {
     "roc_auc": Metric("roc_auc", "probabilities", True, _auc),
     "log_loss": Metric("log_loss", "probabilities", False, _log_loss),
     "rmse": Metric("rmse", "values", False, _rmse),
