@@ -5,7 +5,7 @@ from tables import mixed, quick
 import tabwright
 from tabwright.common import machine
 from tabwright.search.spaces import Choice, Range, Space
-from tabwright.search.stopping import LEAST_TRIALS, Stopper
+from tabwright.search.stopping import LEAST_SLOW_TRIALS, LEAST_TRIALS, SLOW_WORK, Stopper
 from tabwright.search.strategies import BayesianSearch, History, RandomSearch
 from tabwright.search.trials import Trial
 
@@ -54,6 +54,16 @@ def test_stopping_sees_a_small_steady_gain_under_much_larger_noise():
         return [stopper.converged(work, LEAST_TRIALS, losses * (1 - gain * work)) for work in (1, 2)][-1]
 
     assert stops(0.0) and not stops(0.01)
+
+
+def test_slow_trials_may_stop_sooner_than_quick_ones():
+    def stops(work, trials):
+        stopper = Stopper(np.ones(10))
+        return [stopper.converged(done, trials, np.ones(10)) for done in (work / 2, work)][-1]
+
+    assert stops(SLOW_WORK, LEAST_SLOW_TRIALS)
+    assert not stops(SLOW_WORK / 2, LEAST_SLOW_TRIALS)
+    assert not stops(SLOW_WORK, LEAST_SLOW_TRIALS - 1)
 
 
 def test_a_seed_gives_the_same_model_on_any_number_of_cores(tmp_path):
