@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import stdtrit  # imported on first use, it would delay the close of a run
 
 from tabwright.common.plain import Plain
 from tabwright.data import Target
@@ -94,8 +95,6 @@ class Metric:
         self, truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray, groups: np.ndarray | None = None
     ) -> Estimate:
         """The interval is a jackknife over parts of the rows, which keep groups whole."""
-        from scipy.special import stdtrit
-
         value = self(truth, predicted, weights)
         if not math.isfinite(value):
             return Estimate(None, rows=len(truth))

@@ -22,6 +22,7 @@ MOST_FAILURES = 20  # with no success, after which the search is given up
 PASSES = 40  # proposals in a row that do not fit the time left, after which none will
 REVIEW_SHARE = 0.04  # of the time, at most, on interim blends
 SAVED_BYTES_A_SECOND = 25e6
+CLOSING_SECONDS = 0.15  # to kill workers that are still busy, and to write the record
 HOPELESS = 1.5  # a first fold's loss over the best trial's, and over its learner's best by a tenth
 
 
@@ -49,7 +50,7 @@ class Search:
         self._stopper = Stopper(judge.weights)
         self._proposals: Iterator[int] = itertools.count()
         self._next_review = 0.0
-        self._refit_seconds, self._closing_seconds = 0.0, 0.1
+        self._refit_seconds, self._closing_seconds = 0.0, CLOSING_SECONDS
         self.scheduler = Scheduler(executor, self._tick)
         self.trials: list[Trial] = []
         self.reason = ""  # why it ended
@@ -176,7 +177,7 @@ class Search:
         self._judge.score(used[0].outputs)
         scorings = 30 + 100 * (self._judge.metric.needs == "labels" or self._judge.metric.loss == "absolute")
         blending = (weighed - started) * (len(self._judge.crossings) + 1) + (time.time() - weighed) * scorings
-        self._closing_seconds = 0.1 + blending + saving_seconds(used)
+        self._closing_seconds = CLOSING_SECONDS + blending + saving_seconds(used)
         refitted = [entry.trial for entry in used if entry.refit]
         self._refit_seconds = self._planner.refit_seconds(refitted, self._judge.problem.validation.growth)
         if self._limits.early_stopping and not self._limits.trials:
