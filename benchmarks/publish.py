@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
@@ -11,8 +10,9 @@ from tabwright.bench.scoreboard import budget_seconds, loss, read_scoreboard
 from tabwright.report.charts import ACCENT, NEUTRAL, WARM, chart, label_points, log_x, new_axes
 
 HERE = Path(__file__).parent
-OURS, YARDSTICK = "Tabwright", ("AutoGluon_B", 60)
-NOT_PEERS = ("constantpredictor",)
+OURS, UNSTOPPED, CONSTANT = "Tabwright", "Tabwright+nostop", "constantpredictor"
+OUR_BUDGETS, PEER_BUDGETS = (60, 6), (60, 600)
+YARDSTICK = ("AutoGluon_B", 60)
 
 
 def markdown(frame):
@@ -25,37 +25,49 @@ def by_run(jobs, column):
     return jobs.pivot(index="task", columns=["framework", "seconds"], values=column)
 
 
+def compared(jobs):
+    """The runs with default settings and the budgets that the comparison is about."""
+    budgets = jobs.seconds.isin(OUR_BUDGETS).where(jobs.framework == OURS, jobs.seconds.isin(PEER_BUDGETS))
+    return jobs[budgets & ~jobs.framework.str.contains("+", regex=False) & (jobs.framework != CONSTANT)]
+
+
+def figure(value):
+    return f"{value:,.0f}" if value > 999 else f"{value:.4g}"
+
+
 def against_peers(losses):
     rows = []
-    for peer, seconds in losses.drop(columns=[OURS, *NOT_PEERS], level=0, errors="ignore"):
+    for peer, seconds in losses.drop(columns=OURS, level=0):
         theirs = losses[peer, seconds].dropna()
         row = {"Peer": f"`{peer}`, {seconds:g} s", "Tables": len(theirs)}
-        for own, ours in losses[OURS].sort_index(axis=1, ascending=False).items():
-            row[f"Loss ratio at {own:g} s"] = f"{stats.loss_ratio(ours, theirs):.3f}"
-            row[f"Median at {own:g} s"] = f"{(ours / theirs).median():.2f}"
-            row[f"Wins at {own:g} s"] = stats.tally(-ours, -theirs).wins
+        for own in OUR_BUDGETS:
+            ours = losses[OURS, own]
+            row[f"Loss ratio at {own} s"] = f"{stats.loss_ratio(ours, theirs):.3f}"
+            row[f"Median at {own} s"] = f"{(ours / theirs).median():.2f}"
+            row[f"Wins at {own} s"] = stats.tally(-ours, -theirs).wins
         rows.append(row)
     return pd.DataFrame(rows)
 
 
-def by_table(losses, jobs):
-    peers = losses.drop(columns=[OURS, *NOT_PEERS], level=0, errors="ignore").xs(60, axis=1, level=1)
-    peers = peers[losses[YARDSTICK].notna()]
-    sizes = jobs.groupby("task")["rows"].first()[peers.index].sort_values()
-    table = pd.DataFrame({"Rows": sizes.map("{:,}".format)})
-    table["Best peer at 60 s"] = peers.idxmin(axis=1).map("`{}`".format)
-    table["Its loss"] = peers.min(axis=1).map(
-        lambda value: f"{value:,.0f}" if value > 999 else f"{value:.4g}"
-    )
-    for seconds in (60, 6):
-        table[f"Ours over it, {seconds} s"] = (losses[OURS, seconds] / peers.min(axis=1)).map("{:.2f}".format)
-    return table.reset_index(names="Table")
+def tables_lost(jobs):
+    at_60 = jobs[jobs.seconds == 60].sort_values("loss")
+    ours = at_60[at_60.framework == OURS].set_index("task")
+    best = at_60[at_60.framework != OURS].drop_duplicates("task").set_index("task").reindex(ours.index)
+    excess = (ours.loss / best.loss - 1).sort_values(ascending=False)
+    table = {
+        "Rows": ours.rows.map("{:,}".format),
+        "Best peer at 60 s": best.framework.map("`{}`".format),
+        "Its loss": best.loss.map(figure),
+        "Ours is higher by": excess.map("{:.1%}".format),
+        "Noise of the test rows": (ours.result_margin / ours.loss).map("±{:.0%}".format),
+    }
+    return pd.DataFrame(table).loc[excess.index[excess > 0]].reset_index(names="Table")
 
 
 def costs(jobs):
-    shared = jobs[jobs.task.isin(jobs.task[jobs.framework == YARDSTICK[0]]) & ~jobs.framework.isin(NOT_PEERS)]
-    runs = shared.groupby(["framework", "seconds"])
+    runs = jobs.groupby(["framework", "seconds"])
     table = {
+        "Tables": runs.size(),
         "Longest fit, s": runs.training_duration.max().round(1),
         "10,000 rows, ms": (1e3 * runs.predict_10000_s.median()).map("{:,.0f}".format),
         "One row, ms": (1e3 * runs.predict_1_s.median()).round(1),
@@ -64,17 +76,32 @@ def costs(jobs):
     return pd.DataFrame(table).set_axis([f"`{a}`, {b:g} s" for a, b in runs.groups]).reset_index(names="")
 
 
+def long_budget(jobs):
+    """Each of our runs, beside the one that used all of 300 s."""
+    losses, took = by_run(jobs, "loss"), by_run(jobs, "training_duration")
+    whole = losses[UNSTOPPED, 300].dropna()
+    runs = [(OURS, 6), (OURS, 60), (OURS, 300), (UNSTOPPED, 300)]
+    table = {
+        "Run": [f"`{name}`, {seconds} s" for name, seconds in runs],
+        "Mean time taken, s": [round(took[run][whole.index].mean()) for run in runs],
+        "Loss ratio": [f"{stats.loss_ratio(losses[run], whole):.3f}" for run in runs],
+    }
+    return pd.DataFrame(table)
+
+
 def optimism(jobs):
-    ours = jobs[(jobs.framework == OURS) & (jobs.seconds == 60)].set_index("task")
-    ratios = ours.loss / ours.estimate.where(ours.metric != "auc", 1 - ours.estimate)
-    print(f"Test loss over estimated: {np.exp(np.log(ratios).mean()):.3f}, median {ratios.median():.3f}")
-    print(ratios.nlargest(4).round(3).to_string())
+    for seconds in OUR_BUDGETS:
+        ours = jobs[(jobs.framework == OURS) & (jobs.seconds == seconds)].set_index("task")
+        estimated = ours.estimate.where(ours.metric != "auc", 1 - ours.estimate)
+        ratios, mean = ours.loss / estimated, stats.loss_ratio(ours.loss, estimated)
+        print(f"Test loss over estimated at {seconds} s: {mean:.3f}, median {ratios.median():.3f}")
+        print(ratios.nlargest(3).round(3).to_string())
 
 
 @chart
 def loss_against_time(losses, seconds):
-    """Each run on the tables of the yardstick that it finished."""
-    runs = losses.columns.drop(list(NOT_PEERS), level=0, errors="ignore")
+    """The runs that finished every table of the yardstick."""
+    runs = losses[losses[YARDSTICK].notna()].dropna(axis=1).columns
     change = pd.Series({run: stats.loss_ratio(losses[run], losses[YARDSTICK]) - 1 for run in runs})
     took = seconds[losses[YARDSTICK].notna()][runs].mean()
     axes, peers = new_axes(3.4, 6.4), [run for run in runs if run[0] != OURS]
@@ -88,8 +115,8 @@ def loss_against_time(losses, seconds):
     log_x(axes)
     label_points(axes, [(f"{run[0]}, {run[1]:g} s", took[run], change[run]) for run in peers])
     for budget, point in pd.concat([took[OURS], change[OURS]], axis=1).iterrows():
-        style = {"textcoords": "offset points", "ha": "center", "color": ACCENT, "size": 8}
-        axes.annotate(f"{OURS}, {budget:g} s", point.tolist(), (0, -13), **style)
+        style = {"textcoords": "offset points", "ha": "right", "color": ACCENT, "size": 8}
+        axes.annotate(f"{OURS}, {budget:g} s", point.tolist(), (4, -13), **style)
     axes.figure.savefig(HERE.parent / "docs/images/loss-against-time.png", dpi=150)
     return axes
 
@@ -97,8 +124,9 @@ def loss_against_time(losses, seconds):
 if __name__ == "__main__":
     jobs = read_scoreboard([HERE / "results.csv"]).jobs.dropna(subset="result")
     jobs = jobs.assign(loss=loss(jobs.result, jobs.metric), seconds=jobs.constraint.map(budget_seconds))
-    losses = by_run(jobs, "loss")
-    for table in (against_peers(losses), by_table(losses, jobs), costs(jobs)):
+    rivals = compared(jobs)
+    losses = by_run(rivals, "loss")
+    for table in (against_peers(losses), tables_lost(rivals), costs(rivals), long_budget(jobs)):
         markdown(table)
     optimism(jobs)
-    loss_against_time(losses, by_run(jobs, "training_duration"))
+    loss_against_time(losses, by_run(rivals, "training_duration"))
