@@ -59,7 +59,7 @@ def tables_lost(jobs):
         "Best peer at 60 s": best.framework.map("`{}`".format),
         "Its loss": best.loss.map(figure),
         "Ours is higher by": excess.map("{:.1%}".format),
-        "Noise of the test rows": (ours.result_margin / ours.loss).map("±{:.0%}".format),
+        "Noise of the test rows": (ours.result_margin / best.loss).map("±{:.0%}".format),
     }
     return pd.DataFrame(table).loc[excess.index[excess > 0]].reset_index(names="Table")
 
