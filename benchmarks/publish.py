@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from tabwright.bench import stats
 from tabwright.bench.scoreboard import budget_seconds, loss, read_scoreboard
 from tabwright.report.charts import ACCENT, NEUTRAL, WARM, chart, label_points, log_x, new_axes
+from tabwright.search.metrics import number
 
 HERE = Path(__file__).parent
 OURS, UNSTOPPED, CONSTANT = "Tabwright", "Tabwright+nostop", "constantpredictor"
@@ -29,10 +30,6 @@ def compared(jobs):
     """The runs with default settings and the budgets that the comparison is about."""
     budgets = jobs.seconds.isin(OUR_BUDGETS).where(jobs.framework == OURS, jobs.seconds.isin(PEER_BUDGETS))
     return jobs[budgets & ~jobs.framework.str.contains("+", regex=False) & (jobs.framework != CONSTANT)]
-
-
-def figure(value):
-    return f"{value:,.0f}" if value > 999 else f"{value:.4g}"
 
 
 def against_peers(losses):
@@ -57,7 +54,7 @@ def tables_lost(jobs):
     table = {
         "Rows": ours.rows.map("{:,}".format),
         "Best peer at 60 s": best.framework.map("`{}`".format),
-        "Its loss": best.loss.map(figure),
+        "Its loss": best.loss.map(number),
         "Ours is higher by": excess.map("{:.1%}".format),
         "Noise of the test rows": (ours.result_margin / best.loss).map("±{:.0%}".format),
     }
