@@ -42,6 +42,7 @@ def test_the_extension_answers_in_amlbs_terms(manifest, tmp_path, monkeypatch, n
     run = runpy.run_path(str(EXTENSION / "exec.py"))["run"]
     answer = run(SimpleNamespace(target="y", task=task.type, **files), config)
     assert answer["predictions"].shape == answer["truth"].shape == (36,)
+    assert not answer["predictions"].dtype.hasobject and not answer["truth"].dtype.hasobject
     if task.type == "binary":
         assert (answer["probabilities_labels"], answer["probabilities"].shape) == (["cat", "dog"], (36, 2))
         assert (answer["predictions"] == answer["truth"]).mean() > 0.7

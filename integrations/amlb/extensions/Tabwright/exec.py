@@ -39,10 +39,11 @@ def run(dataset, config):
     predicted = time.perf_counter()
 
     classifies = dataset.task != "regression"
+    kind = str if classifies else float  # objects would be pickled, for a NumPy that may be older than ours
     return result(
         output_file=config.output_predictions_file,
-        predictions=predictions,
-        truth=truth.to_numpy(),
+        predictions=predictions.astype(kind),
+        truth=truth.to_numpy().astype(kind),
         probabilities=fitted.model.predict_proba(test) if classifies else None,
         probabilities_labels=[str(label) for label in fitted.model.classes_] if classifies else None,
         models_count=len(fitted.leaderboard),
