@@ -80,7 +80,8 @@ def test_subgroups_are_scored_by_columns_that_the_model_does_not_read():
     table["site"] = np.where(table.index % 4, "calm", "noisy")
     table["y"] += (table.site == "noisy") * np.random.default_rng(1).normal(0, 25, 600)
     table.loc[:9, "y"] = np.nan
-    run = quick(table, ignore=["site"], subgroups=["Site", "age", "town", "visits"])
+    with pytest.warns(tabwright.TabwrightWarning, match="10 of 600 rows have no value"):
+        run = quick(table, ignore=["site"], subgroups=["Site", "age", "town", "visits"])
     found = run.report.subgroups.set_index(["column", "subgroup"])
     noisy = run.oof[table.site[run.oof.index] == "noisy"]
     assert found.score["site", "noisy"] == pytest.approx(
