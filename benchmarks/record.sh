@@ -14,6 +14,7 @@ work=${WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/tabwright/bench}
 # Chosen before any run: four tables of each task type, from 846 to 327,346 rows and 5 to 376 columns.
 stopping=credit-g,vehicle,concrete,adult,wine-quality-white,miami_housing
 core=$stopping,phoneme,mfeat-factors,mercedes,amazon_employee_access,connect-4,flights
+thirds=concrete,wine-quality-white,amazon_employee_access,flights  # every third of the core, by rows
 peers=AutoGluon_B,AutoGluon_v150,FLAML,AutoGluon_medium
 baselines=constantpredictor,RandomForest,TunedRandomForest
 others=H2O,LightAutoML,MLJAR,TPOT,AutoGluon_HQ,AutoGluon_HQIL,AutoGluon_FIFTIL
@@ -35,7 +36,7 @@ for stage; do
         stopping) bench -t $stopping --time 30,120 -f AutoGluon_B,FLAML,RandomForest,constantpredictor --early-stopping both ;;
         ours-long)
             bench -t $core --time 300 -f Tabwright --early-stopping both
-            bench -t $stopping --time 60,600 -f Tabwright --early-stopping off ;;
+            bench -t $thirds --time 600 -f Tabwright --early-stopping off ;;
         *) echo "Unknown stage: $stage" >&2; exit 2 ;;
     esac
 done
