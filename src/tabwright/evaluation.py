@@ -16,6 +16,8 @@ from tabwright.report.report import Report
 from tabwright.search.intake import read_labelled
 from tabwright.search.metrics import Estimate, Metric, resolve_metric
 from tabwright.settings import Settings
+lazy from tabwright.report.pages import evaluation_page
+lazy from tabwright.report.verdict import Case
 
 Metrics = Sequence[str | Callable[..., float]]
 
@@ -84,9 +86,6 @@ class Evaluation:
         notes, origin, scores = self._labelled.rows.notes, self._table.origin, self.scores
 
         def draw() -> str:
-            from tabwright.report.pages import evaluation_page
-            from tabwright.report.verdict import Case
-
             case = Case(model, findings, metric.name, metric.title, metric.higher_is_better, score, notes)
             return evaluation_page(case, origin, scores)
 

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabwright.common.redaction import redacted
 from tabwright.errors import SettingsError, suggestion
-
-if TYPE_CHECKING:
-    from tabwright.data import ReadOptions
+lazy from tabwright.data import ReadOptions
 
 DEFAULT_SECONDS = 60.0
 DEFAULT_TEST_SHARE = 0.2  # where there is a gate
@@ -31,7 +29,7 @@ class About:
     flag: str | None = None  # if not the name with dashes
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None  # inclusive
-    each: "About | None" = None  # for a list of alternatives, which may be written with commas
+    each: About | None = None  # for a list of alternatives, which may be written with commas
     panel: str | None = None  # in the help, if not that of its group
 
 
@@ -138,9 +136,7 @@ class ReadSettings:
         "Day or month first, where 03/04/2026 is ambiguous.", choices=("dmy", "mdy")
     )
 
-    def read_options(self) -> "ReadOptions":
-        from tabwright.data import ReadOptions
-
+    def read_options(self) -> ReadOptions:
         return ReadOptions(**{item.name: getattr(self, item.name) for item in fields(ReadSettings)})
 
 
@@ -216,7 +212,7 @@ class Settings(
     """All settings of a run, checked."""
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Settings":
+    def of(cls, given: Mapping[str, Any]) -> Settings:
         known = [item.name for item in fields(cls)]
         for name in given:
             if name not in known:

@@ -120,7 +120,7 @@ BOOSTING = {
 }
 # The learner, its options, the library's classifier and regressor, and whether those take weights as we do.
 MODELS = [
-    ("logistic_regression", {"C": 0.5}, LogisticRegression, None, True),
+    ("logistic_regression", {"C": 0.5}, lambda C: LogisticRegression(alpha=1 / C), None, True),
     ("ridge", {"alpha": 3.0}, None, Ridge, True),
     ("bayesian_ridge", {}, None, BayesianRidge, True),
     ("naive_bayes", {"var_smoothing": 1e-3}, GaussianNB, None, True),

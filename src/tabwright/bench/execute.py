@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy from llvmlite.binding import get_host_cpu_name
 
 import tabwright
 from tabwright.bench.environments import interpreter
@@ -63,8 +64,6 @@ def _identity(job: Job) -> dict[str, Any]:
 @cache
 def processor() -> str:
     """The design as the compiler knows it, such as `znver3`: virtual machines hide the model's name."""
-    from llvmlite.binding import get_host_cpu_name
-
     return get_host_cpu_name()
 
 

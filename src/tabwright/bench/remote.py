@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+lazy import fcntl
 
 import pandas as pd
 
@@ -21,6 +22,7 @@ from tabwright.common.extras import require_extra
 from tabwright.common.machine import cache_folder
 from tabwright.errors import SettingsError, TabwrightError
 from tabwright.workers.executors import Executor, ExecutorLost
+lazy from tabwright.workers.cluster import ClusterExecutor
 
 Row = dict[str, Any]
 
@@ -62,8 +64,6 @@ class Spread:
 @contextmanager
 def spread_over(cluster: str, work: Path) -> Iterator[Spread]:
     require_extra("dask")
-    from tabwright.workers.cluster import ClusterExecutor
-
     with closing(ClusterExecutor(cluster)) as executor:
         try:
             yield Spread(executor, work)
@@ -113,8 +113,6 @@ def _cores_of_its_own(job: Job) -> Iterator[None]:
 @contextmanager
 def _lock(name: str, wait: bool) -> Iterator[None]:
     """It is freed when its process ends, however that happens."""
-    import fcntl
-
     folder = cache_folder("locks", os.uname().nodename)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / name).open("w") as file:

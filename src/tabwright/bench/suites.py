@@ -13,6 +13,7 @@ from tabwright.bench.tasks import Task
 from tabwright.common.extras import is_named, require_extra
 from tabwright.data import infer_schema, read_table
 from tabwright.errors import DataError, SettingsError, suggestion
+lazy from tabwright.bench.openml_tasks import openml_tasks
 
 _BUILT_IN = {
     "breast_cancer": "binary",
@@ -36,8 +37,6 @@ def _read_source(source: str) -> list[Task]:
         return built_in_tasks()
     if source.startswith("openml/"):
         require_extra("openml")
-        from tabwright.bench.openml_tasks import openml_tasks
-
         return openml_tasks(source)
     return manifest_tasks(Path(source))
 

@@ -12,6 +12,14 @@ import typer
 from typer import Argument, Option
 
 from tabwright.errors import SettingsError
+lazy from tabwright.bench.execute import execute
+lazy from tabwright.bench.frameworks import find_frameworks
+lazy from tabwright.bench.jobs import plan_jobs, usable_constraint
+lazy from tabwright.bench.remote import spread_over
+lazy from tabwright.bench.report import write_report
+lazy from tabwright.bench.runner import run_jobs
+lazy from tabwright.bench.scoreboard import read_scoreboard
+lazy from tabwright.bench.suites import find_tasks
 
 app = typer.Typer(help="Compare AutoML frameworks on your own tables.", no_args_is_help=True)
 
@@ -62,13 +70,6 @@ def run(
     cluster: Annotated[str | None, Option(help="Run the jobs on the Dask scheduler at this address.")] = None,
 ) -> None:
     """Run frameworks x tasks x folds x budgets. The same command resumes an interrupted run."""
-    from tabwright.bench.execute import execute
-    from tabwright.bench.frameworks import find_frameworks
-    from tabwright.bench.jobs import plan_jobs, usable_constraint
-    from tabwright.bench.remote import spread_over
-    from tabwright.bench.runner import run_jobs
-    from tabwright.bench.suites import find_tasks
-
     jobs = plan_jobs(
         [framework for name in _listed(frameworks) for framework in find_frameworks(name)],
         find_tasks(source, _listed(tasks)),
@@ -107,9 +108,6 @@ def report(
     ] = False,
 ) -> None:
     """Rank and compare the frameworks: one HTML page, and its tables as CSV."""
-    from tabwright.bench.report import write_report
-    from tabwright.bench.scoreboard import read_scoreboard
-
     board = read_scoreboard(results, _listed(",".join(exclude or [])), metadata, all_tasks)
     typer.echo(write_report(board, out, sources=[path.name for path in results]))
 

@@ -4,9 +4,12 @@ import re
 from typing import Annotated
 
 import typer
+lazy from rich.filesize import decimal
 
 from tabwright.common.extras import require_extra
 from tabwright.errors import SettingsError
+lazy from tabwright.cli.tables import print_table
+lazy from tabwright.data.hubs import kaggle
 
 app = typer.Typer(help="Find tables to fit by name.", no_args_is_help=True)
 
@@ -20,11 +23,6 @@ def search(
     """Search Kaggle. A name that is listed works wherever a path does."""
     max_bytes = None if max_size is None else _bytes(max_size)
     require_extra("kaggle")
-    from rich.filesize import decimal
-
-    from tabwright.cli.tables import print_table
-    from tabwright.data.hubs import kaggle
-
     found = kaggle.search(" ".join(words), max_bytes, limit)
     if found.empty:
         print(

@@ -20,6 +20,8 @@ from tabwright.settings import (
     TrackSettings,
     ValidationSettings,
 )
+lazy from tabwright.api import completed, fit_with
+lazy from tabwright.runs.summary import print_summary
 
 GATE_FAILED = 3  # the exit status; 1 is for an error, and 2 for a wrong flag
 
@@ -46,8 +48,6 @@ def fit(
 ) -> None:
     """Find the best model that the time allows, and save it with its score and leaderboard."""
     started = time.time() - time.process_time()  # the process has done nothing but import so far
-    from tabwright.api import completed, fit_with
-
     job = read_job(config) if config else {}
     data, target = _first(data, job.pop("data", None)), _first(target, job.pop("target", None))
     if data is None:
@@ -56,8 +56,6 @@ def fit(
     target, checked = completed(target, given if given.get("resume") else {"out": _new_folder(data)} | given)
     run = fit_with(data, target, checked, started)
     if checked.verbose:
-        from tabwright.runs.summary import print_summary
-
         print_summary(run)
     if not run.passed:
         typer.echo(run.gate_failure, err=True)

@@ -7,6 +7,7 @@ import typer
 
 from tabwright.cli.flags import Data, with_flags
 from tabwright.settings import ColumnSettings, ReadSettings
+lazy from tabwright.scaffold import write_pipeline
 
 
 @with_flags(ColumnSettings, ReadSettings)
@@ -23,8 +24,6 @@ def init(
     settings: dict[str, Any],
 ) -> None:
     """Write job.toml, and the files that run it on every push with Jenkins or GitHub Actions."""
-    from tabwright.scaffold import write_pipeline
-
     given = {name: value for name, value in (("time_budget", time), ("floor", floor)) if value is not None}
     for name in write_pipeline(folder, data, target, given | settings, overwrite):
         print(f"Wrote {folder / name}")

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import pandas as pd
 
 from tabwright.cli.flags import Data, ModelPath, with_flags
 from tabwright.errors import SettingsError
 from tabwright.settings import ReadSettings, TrackSettings
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from tabwright.data import Table
-    from tabwright.model.model import Model
+lazy from tabwright.cli.monitor import show_and_log
+lazy from tabwright.cli.tables import print_table
+lazy from tabwright.data import Table, read_table, stream_tables, write_tables
+lazy from tabwright.evaluation import Evaluation
+lazy from tabwright.model.model import Model, load
+lazy from tabwright.monitoring import has_labels
 
 Out = Annotated[str | None, typer.Option(help="A CSV or Parquet file. By default, standard output.")]
 Keep = Annotated[list[str] | None, typer.Option(help="A column to copy beside the results.")]
@@ -60,8 +61,6 @@ def explain(
     settings: dict[str, Any],
 ) -> None:
     """Write what each column contributes to each row's prediction. With the base, they add up to it."""
-    from tabwright.data import read_table
-
     _spare_inputs(out, data, model, background)
     loaded = _load(model, None)
     rows = None if background is None else read_table(background, ReadSettings(**settings).read_options())
@@ -89,12 +88,6 @@ def evaluate(
     settings: dict[str, Any],
 ) -> None:
     """Score a model on a labelled table, beside a constant prediction."""
-    from tabwright.cli.monitor import show_and_log
-    from tabwright.cli.tables import print_table
-    from tabwright.data import read_table
-    from tabwright.evaluation import Evaluation
-    from tabwright.monitoring import has_labels
-
     _spare_inputs(out, data, model)
     if out and Path(out).suffix.lower() not in (".html", ".htm"):
         raise SettingsError(f"--out {out} should end in .html: the report is a web page.")
@@ -124,22 +117,18 @@ def _spare_inputs(out: str | None, *inputs: str | None) -> None:
         raise SettingsError(f"--out {out} would replace an input. Choose another file.")
 
 
-def _load(path: str, threshold: float | None) -> "Model":
-    from tabwright.model.model import load
-
+def _load(path: str, threshold: float | None) -> Model:
     return load(path) if threshold is None else load(path).with_threshold(threshold)
 
 
 def _write_for_each_row(
-    results: Callable[["Table"], "pd.DataFrame"],
+    results: Callable[[Table], pd.DataFrame],
     data: str,
     settings: dict[str, Any],
     keep: list[str] | None,
     out: str | None,
 ) -> None:
-    from tabwright.data import stream_tables, write_tables
-
-    def with_kept(table: "Table") -> "pd.DataFrame":
+    def with_kept(table: Table) -> pd.DataFrame:
         frame = results(table)
         for position, (name, column) in enumerate(table.select(keep or ()).items()):
             frame.insert(position, f"{name}_kept" if name in frame else name, column.array)

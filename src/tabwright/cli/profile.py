@@ -6,6 +6,8 @@ import typer
 
 from tabwright.cli.flags import Data, with_flags
 from tabwright.settings import ColumnSettings, ReadSettings, Settings
+lazy from tabwright import data as tables
+lazy from tabwright.cli.tables import print_table
 
 
 @with_flags(ColumnSettings, ReadSettings)
@@ -16,9 +18,6 @@ def profile(
     settings: dict[str, Any],
 ) -> None:
     """Show how each column is read and why, with missing values, duplicates and suspected leaks."""
-    from tabwright import data as tables
-    from tabwright.cli.tables import print_table
-
     checked = Settings.of(settings)
     table = tables.read_table(data, checked.read_options())
     described, y, keep = (

@@ -9,6 +9,10 @@ from typer import Argument, Option
 from tabwright.cli.flags import with_flags
 from tabwright.errors import SettingsError
 from tabwright.settings import ColumnSettings, ReadSettings
+lazy from tabwright.cli.tables import print_table
+lazy from tabwright.study.design import Design, own_task, standard_tasks
+lazy from tabwright.study.experiment import run_study
+lazy from tabwright.study.report import PAGE_FILE, readable
 
 
 @with_flags(ColumnSettings, ReadSettings)
@@ -37,11 +41,6 @@ def study(
         raise SettingsError("To study your own table, give both DATA and --target.")
     if data is not None and tasks:
         raise SettingsError("--tasks chooses among the standard tables, so it cannot go with DATA.")
-    from tabwright.cli.tables import print_table
-    from tabwright.study.design import Design, own_task, standard_tasks
-    from tabwright.study.experiment import run_study
-    from tabwright.study.report import PAGE_FILE, readable
-
     if data is None:
         chosen = standard_tasks(tasks.replace(",", " ").split())
     else:

@@ -127,7 +127,7 @@ def _from_python(cells: Cells) -> pa.Array:
         cells = np.asarray(cells)
     try:
         return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):  # mixed or odd values: read as text
+    except pa.ArrowException, TypeError, OverflowError, UnicodeError:  # mixed or odd values: read as text
         return _spelled(cells)
 
 

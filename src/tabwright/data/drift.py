@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtri
 
 from tabwright.data.profiling import ColumnProfile, Profile, column_values
 from tabwright.data.rows import Rows
@@ -17,8 +18,6 @@ def drift(trained: Profile, schema: Schema, rows: Rows) -> pd.DataFrame:
     `drift` is the population stability index over the profile's bins, with one more for gaps. A column has
     `drifted` if that is large, and larger than samples of these sizes could make it by chance.
     """
-    from scipy.special import chdtri
-
     values, found = column_values(schema, rows), []
     for column in (column for column in trained.columns if column.name in values):
         before, now = _trained_shares(column) * trained.sampled_rows, _counts(column, values[column.name])

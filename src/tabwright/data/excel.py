@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+lazy import fastexcel
 
 from tabwright.data import layout
 from tabwright.data.cells import is_string
@@ -31,8 +32,6 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_excel(path: Path, origin: str, options: ReadOptions) -> Table:
-    import fastexcel
-
     try:
         book = fastexcel.read_excel(path.read_bytes())
         sheet, grid = _choose_sheet(book, origin, options.sheet)

@@ -21,7 +21,7 @@ class LeakJudge:
     classes: int
 
     @classmethod
-    def for_target(cls, y: np.ndarray, *, regression: bool) -> "LeakJudge | None":
+    def for_target(cls, y: np.ndarray, *, regression: bool) -> LeakJudge | None:
         """None if these rows are too few to tell a leak from luck."""
         values, counts = np.unique(y, return_counts=True)
         if (

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from tabwright.data.frames import from_arrow
 from tabwright.data.limits import batch_rows, check_shape
@@ -19,8 +20,6 @@ LOADED_CELLS = 20_000_000  # files with more are left on disk
 
 def read_parquet(path: Path, origin: str, options: ReadOptions, rows: int | None) -> Iterator[Table]:
     """The file as one table, or in tables of `rows` rows."""
-    import pyarrow.parquet as pq
-
     file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
     length, habits = file.metadata.num_rows, Habits(options)
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]

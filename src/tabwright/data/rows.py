@@ -25,7 +25,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, indices: Any) -> "Rows":
+    def take(self, indices: Any) -> Rows:
         """The rows at these positions, under this mask or in this slice."""
         rows = np.arange(*indices.indices(len(self))) if isinstance(indices, slice) else np.asarray(indices)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+lazy from charset_normalizer import from_bytes
 
 from tabwright.errors import DataError
 
@@ -103,8 +104,6 @@ def _whole_lines(path: Path) -> bytes:
 
 
 def _detect_encoding(head: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
     matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
     return min(fitting, key=_ENCODINGS.index, default=None)

@@ -68,7 +68,7 @@ class Table:
             column = column()
         return column if self.chosen is None else cell_arrays.take(column, self.chosen)
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """The rows at these positions, or under this mask. No values are copied."""
         rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
@@ -81,7 +81,7 @@ class Table:
         columns = {name: _to_pandas(self.cells(name)) for name in map(self.find, names)}
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
-    def with_column(self, name: object, values: Any) -> "Table":
+    def with_column(self, name: object, values: Any) -> Table:
         """This table with a column added, or replaced if it has one of that name."""
         column = _as_cells(values)
         if isinstance(column, np.ndarray) and column.ndim != 1:

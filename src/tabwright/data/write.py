@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from tabwright.data.cells import to_arrow
 from tabwright.data.csv_text import csv_blocks
@@ -88,8 +89,6 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    import pyarrow.parquet as pq
-
     tables = map(_to_arrow, frames)
     first = next(tables, pa.table({}))
     with pq.ParquetWriter(path, first.schema) as writer:

@@ -16,7 +16,7 @@ class Binner(Plain, frozen=True):
     edges: np.ndarray  # (columns, 256), padded with infinity
 
     @classmethod
-    def fit(cls, sample: np.ndarray) -> "Binner":
+    def fit(cls, sample: np.ndarray) -> Binner:
         edges = np.full((sample.shape[1], 256), np.inf, np.float32)
         for row, column in zip(edges, np.sort(sample.T, axis=1), strict=True):
             found = _edges_of(column[: np.searchsorted(column, np.nan)])

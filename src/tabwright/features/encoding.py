@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
+lazy from scipy.sparse import csr_array
 
 from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.bins import Binner
@@ -13,11 +13,7 @@ from tabwright.features.compiled import side_by_side, take_rows
 from tabwright.features.dates import date_features, date_width
 from tabwright.features.scaling import Scaler
 from tabwright.features.text import Vocabulary, text_lengths
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-    from tabwright.data import Rows, Schema
+lazy from tabwright.data import Rows, Schema
 
 SAMPLE_ROWS = 100_000
 SAMPLE_CELLS = 4_000_000
@@ -37,7 +33,7 @@ class Encoding(Plain, frozen=True):
     flags: np.ndarray  # (flags, 2): a column of `Batch.bins`, and the bin that raises the flag
 
     @classmethod
-    def fit(cls, schema: "Schema", rows: "Rows") -> "Encoding":
+    def fit(cls, schema: Schema, rows: Rows) -> Encoding:
         size = min(SAMPLE_ROWS, max(500, SAMPLE_CELLS // max(rows.numbers.shape[1], 1)))
         sample = _sample(rows, size)
         origins = np.nan_to_num(np.fmin.reduce(sample.dates, axis=0))
@@ -53,7 +49,7 @@ class Encoding(Plain, frozen=True):
         )
         return replace(encoding, flags=_flags_of(Batch(encoding, numbers, sample.codes, ())))
 
-    def __call__(self, rows: "Rows") -> "Batch":
+    def __call__(self, rows: Rows) -> Batch:
         terms = tuple(
             vocabulary(text) for vocabulary, text in zip(self.vocabularies, rows.texts, strict=True)
         )
@@ -71,7 +67,7 @@ class Encoding(Plain, frozen=True):
     def dense_width(self) -> int:
         return self.number_width + len(self.flags)
 
-    def check(self, schema: "Schema") -> None:
+    def check(self, schema: Schema) -> None:
         numbers, categories, dates, texts = (
             len(schema.of_kind(kind)) for kind in ("number", "category", "date", "text")
         )
@@ -94,12 +90,12 @@ class Batch:
     encoding: Encoding
     numbers: np.ndarray  # number columns, then date features, then text lengths
     codes: np.ndarray
-    terms: tuple["csr_array", ...]
+    terms: tuple[csr_array, ...]
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, rows: np.ndarray) -> "Batch":
+    def take(self, rows: np.ndarray) -> Batch:
         terms = tuple(matrix[rows] for matrix in self.terms)
         return Batch(self.encoding, take_rows(self.numbers, rows), take_rows(self.codes, rows), terms)
 
@@ -151,13 +147,13 @@ def _bits(numbers: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(numbers), np.float32(np.inf), numbers + 0).view(np.int32)  # one NaN, one zero
 
 
-def _sample(rows: "Rows", size: int) -> "Rows":
+def _sample(rows: Rows, size: int) -> Rows:
     if len(rows) <= size:
         return rows
     return rows.take(np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False)))
 
 
-def _numbers(rows: "Rows", date_origins: np.ndarray) -> np.ndarray:
+def _numbers(rows: Rows, date_origins: np.ndarray) -> np.ndarray:
     dates = [date_features(rows.dates, date_origins)] if len(date_origins) else []
     return side_by_side([rows.numbers, *dates, *map(text_lengths, rows.texts)])
 

@@ -15,7 +15,7 @@ class Scaler(Plain, frozen=True):
     factor: np.ndarray
 
     @classmethod
-    def fit(cls, sample: np.ndarray) -> "Scaler":
+    def fit(cls, sample: np.ndarray) -> Scaler:
         ordered = np.sort(sample.T, axis=1)  # NaN sorts last
         last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
         at = np.rint(last[:, None] * np.linspace(0, 1, 5)).astype(int)

@@ -1,6 +1,7 @@
 """Target encodings: of levels and their combinations, and of text."""
 
 import numpy as np
+lazy from scipy.sparse.linalg import lsqr
 
 from tabwright.common.plain import Plain, require, require_array, require_indices
 from tabwright.features.compiled import by_column, compiled, side_by_side
@@ -22,7 +23,7 @@ class TargetMeans(Plain, frozen=True):
     values: np.ndarray  # (levels, summaries + 1); an unknown level gets zeros
 
     @classmethod
-    def fit(cls, lesson: Lesson, combinations: list[tuple[int, ...]]) -> tuple["TargetMeans", np.ndarray]:
+    def fit(cls, lesson: Lesson, combinations: list[tuple[int, ...]]) -> tuple[TargetMeans, np.ndarray]:
         """The encoding, and the training rows' cross-fitted values."""
         tables = [_encode_levels(lesson, columns) for columns in combinations]
         levels, values, fitted = zip(*tables, strict=True)
@@ -121,7 +122,7 @@ class TextScores(Plain, frozen=True):
     weights: np.ndarray  # (terms, summaries)
 
     @classmethod
-    def fit(cls, lesson: Lesson, column: int) -> tuple["TextScores", np.ndarray]:
+    def fit(cls, lesson: Lesson, column: int) -> tuple[TextScores, np.ndarray]:
         """The scores, and the training rows' cross-fitted values."""
         terms = lesson.source.terms[column][lesson.rows]
         weights = _regress(lesson, column, np.arange(terms.shape[0]))
@@ -145,8 +146,6 @@ class TextScores(Plain, frozen=True):
 
 
 def _regress(lesson: Lesson, column: int, rows: np.ndarray) -> np.ndarray:
-    from scipy.sparse.linalg import lsqr
-
     root = np.sqrt(lesson.weights[rows])[:, None]
     terms, summaries = (lesson.source.terms[column][lesson.rows[rows]] * root).tocsr(), lesson.summaries[rows]
     # Terms count for more as they tell more of the target (Wang and Manning's naive Bayes scaling).

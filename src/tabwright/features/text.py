@@ -1,16 +1,14 @@
 """Free text as TF-IDF of hashed words and word pairs. A model file holds hashes, not the words."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from tabwright.common.plain import Plain, require_array, require_indices
 from tabwright.features.compiled import compiled
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 BUCKETS = 1 << 21
 TERMS = 50_000  # the commonest, of those in at least two rows
@@ -22,7 +20,7 @@ class Vocabulary(Plain, frozen=True):
     idf: np.ndarray
 
     @classmethod
-    def fit(cls, texts: "pa.Array") -> "Vocabulary":
+    def fit(cls, texts: pa.Array) -> Vocabulary:
         counts = _term_counts(texts, np.arange(BUCKETS, dtype=np.int32), BUCKETS)
         rows_with = np.bincount(counts.indices, minlength=BUCKETS)
         common = np.flatnonzero(rows_with >= 2)
@@ -30,7 +28,7 @@ class Vocabulary(Plain, frozen=True):
         idf = 1 + np.log((1 + len(texts)) / (1 + rows_with[kept]))
         return cls(kept.astype(np.int32), idf.astype(np.float32))
 
-    def __call__(self, texts: "pa.Array") -> sparse.csr_array:
+    def __call__(self, texts: pa.Array) -> sparse.csr_array:
         """One row of unit length for each text."""
         terms = _term_counts(texts, self._term_of_bucket, len(self.buckets))
         terms.data = (1 + np.log(terms.data)) * self.idf[terms.indices]
@@ -54,15 +52,11 @@ class Vocabulary(Plain, frozen=True):
         return terms
 
 
-def text_lengths(texts: "pa.Array") -> np.ndarray:
-    import pyarrow.compute as pc
-
+def text_lengths(texts: pa.Array) -> np.ndarray:
     return pc.utf8_length(texts).to_numpy().astype(np.float32)[:, None]
 
 
-def _term_counts(texts: "pa.Array", term_of_bucket: np.ndarray, width: int) -> sparse.csr_array:
-    import pyarrow.compute as pc
-
+def _term_counts(texts: pa.Array, term_of_bucket: np.ndarray, width: int) -> sparse.csr_array:
     lowered = pc.utf8_lower(texts).cast("large_string")
     _, offsets, data = lowered.buffers()
     starts = np.frombuffer(offsets, np.int64)[lowered.offset :][: len(texts) + 1].copy()

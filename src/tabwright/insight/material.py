@@ -37,7 +37,7 @@ class Material:
     seed: int = 0
 
     @classmethod
-    def of_run(cls, model: Model, intake: Intake, judge: Judge, conclusion: Conclusion) -> "Material":
+    def of_run(cls, model: Model, intake: Intake, judge: Judge, conclusion: Conclusion) -> Material:
         """From out-of-fold predictions, and each fold's own members."""
         training, validation, size = intake.training, judge.problem.validation, sample_size(model)
         folds = list(range(len(validation.folds)))[-MOST_FOLDS:]
@@ -58,13 +58,13 @@ class Material:
         return cls(judge.metric, scored.bounded(), probe, contest, held_back, seed=judge.problem.seed)
 
     @classmethod
-    def of_table(cls, model: Model, labelled: Labelled, read_out: np.ndarray, metric: Metric) -> "Material":
+    def of_table(cls, model: Model, labelled: Labelled, read_out: np.ndarray, metric: Metric) -> Material:
         """From a finished model's predictions for new rows."""
         own = _Sample.of(labelled, sample_size(model))
         probe = own.probe(model, (model.blend,), np.zeros_like(own.rows))
         return cls(metric, _all_scored(model, labelled, read_out).bounded(), probe)
 
-    def divided(self, table: Table, columns: Sequence[object], first_position: int = 0) -> "Material":
+    def divided(self, table: Table, columns: Sequence[object], first_position: int = 0) -> Material:
         """With subgroups by these columns of the table that the scored rows are from."""
         rows, names = table.take(self.scored.positions - first_position), map(table.find, columns)
         return replace(self, divisions=[Division.of(rows, name) for name in dict.fromkeys(names)])
@@ -102,7 +102,7 @@ class _Sample:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, source: Labelled, size: int, among: np.ndarray | slice = slice(None)) -> "_Sample":
+    def of(cls, source: Labelled, size: int, among: np.ndarray | slice = slice(None)) -> _Sample:
         rows = np.arange(len(source.truth))[among]
         chosen, weights = thin(source.truth[rows], source.weights[rows], size)
         return cls(source, rows[chosen], weights)

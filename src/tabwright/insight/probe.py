@@ -49,7 +49,7 @@ class Probe:
     def nanoseconds(self) -> float:
         return row_cost(self.blends[0], self.rows)
 
-    def thinned(self, size: int) -> "Probe":
+    def thinned(self, size: int) -> Probe:
         chosen, weights = thin(self.truth, self.weights, size)
         rows, truth, folds = self.rows.take(chosen), self.truth[chosen], self.folds[chosen]
         return replace(self, rows=rows, truth=truth, weights=weights, folds=folds)

@@ -49,7 +49,7 @@ class Contest:
     readout: Readout  # neither calibrated nor tuned
     whole: bool  # whether these are all of the run's rows
 
-    def on(self, asked: Batch, scored: Scored) -> "Contest":
+    def on(self, asked: Batch, scored: Scored) -> Contest:
         """One fit on all rows, to predict others."""
         everything = (np.arange(len(self.batch)), np.arange(len(asked)))
         return replace(self, asked=asked, crossings=[everything], scored=scored)

@@ -23,11 +23,11 @@ class Scored:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def take(self, rows: np.ndarray) -> "Scored":
+    def take(self, rows: np.ndarray) -> Scored:
         columns = (self.truth, self.read_out, self.decided, self.weights, self.positions, self.groups)
         return Scored(*(column if column is None else column[rows] for column in columns))  # type: ignore[arg-type]
 
-    def bounded(self) -> "Scored":
+    def bounded(self) -> Scored:
         return self.take(sample_rows(len(self), min(MOST_ROWS, MOST_CELLS // self.read_out[0].size)))
 
     def predicted(self, metric: Metric) -> np.ndarray:

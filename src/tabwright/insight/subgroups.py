@@ -24,7 +24,7 @@ class Division:
     places: np.ndarray  # each row's, among the labels
 
     @classmethod
-    def of(cls, table: Table, name: object) -> "Division":
+    def of(cls, table: Table, name: object) -> Division:
         """By quarters of numbers and dates that have many values, and otherwise by value."""
         name = table.find(name)
         schema = infer_schema(table, exclude=[other for other in table.names if other != name])

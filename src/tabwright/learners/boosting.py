@@ -3,9 +3,10 @@
 import math
 import re
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import lightgbm
 
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
 from tabwright.learners.preparation import ViewName, prepare
@@ -13,9 +14,6 @@ from tabwright.learners.rounds import after_rounds, boost, leaf_rows_for, link_f
 from tabwright.learners.sizing import Sizing
 from tabwright.model.forest import Forest
 from tabwright.model.member import Member
-
-if TYPE_CHECKING:
-    import lightgbm
 
 DEFAULTS = {
     "view": "plain",
@@ -39,8 +37,6 @@ MISSING = np.r_[np.nan, :255].astype(np.float32)
 
 
 def fit(job: Job) -> Fitted:
-    import lightgbm
-
     fold, options = job.fold, {**DEFAULTS, **job.options}
     link, floor = link_for(fold, options["log_link"])
     width = fold.lesson.outputs
@@ -60,7 +56,7 @@ def fit(job: Job) -> Fitted:
     return Fitted(outputs, partial(after_rounds, whole), cut)
 
 
-def _validation_outputs(booster: "lightgbm.Booster") -> np.ndarray:
+def _validation_outputs(booster: lightgbm.Booster) -> np.ndarray:
     """LightGBM keeps them up to date, and shows them only to a metric."""
     shown = []
 
@@ -73,8 +69,6 @@ def _validation_outputs(booster: "lightgbm.Booster") -> np.ndarray:
 
 
 def _datasets(fold: Fold, view: ViewName, bins: int, floor: float) -> tuple[Any, Any]:
-    import lightgbm
-
     lesson, prepared = fold.lesson, fold.once(prepare, view)
     settings = {"max_bin": bins, "min_data_in_bin": 1, "feature_pre_filter": False, "verbose": -1}
     settings |= {"num_threads": 1}
@@ -134,7 +128,7 @@ def _parameters(job: Job, options: Options, log_link: bool) -> dict[str, Any]:
     }
 
 
-def freeze(booster: "lightgbm.Booster") -> Forest:
+def freeze(booster: lightgbm.Booster) -> Forest:
     """Read the trees from LightGBM's text format. The booster must have been fitted on `MISSING[bytes]`."""
     text = booster.model_to_string()
 

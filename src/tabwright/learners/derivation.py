@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+lazy import lightgbm
 
 from tabwright.features.crosses import OPERATIONS, Crosses
 from tabwright.features.lesson import Lesson
@@ -51,8 +52,6 @@ def _combinations(ranked: list[int], lesson: Lesson) -> list[tuple[int, ...]]:
 
 def _rank(matrix: np.ndarray, lesson: Lesson, rows: np.ndarray) -> list[int]:
     """The columns that quick boosters split on, by falling gain."""
-    import lightgbm
-
     targets = lesson.summaries[rows].T[:4].copy()
     settings = {
         "num_leaves": 16,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from tabwright.learners.losses import Loss, row_losses
 from tabwright.model.member import Member
 
 Options = Mapping[str, Any]  # a candidate's settings: JSON values only
-T = TypeVar("T")
 
 TREE_VIEWS = ("plain", "encoded", "derived")  # of bytes; the others are of floats
 MAX_COLUMNS = 1000  # that a view takes from the table
@@ -37,7 +36,7 @@ class Shape:
     terms: float = 0.0  # of text, in a typical row
 
     @classmethod
-    def of(cls, encoding: Encoding, y: np.ndarray, classes: int) -> "Shape":
+    def of(cls, encoding: Encoding, y: np.ndarray, classes: int) -> Shape:
         bins = int(encoding.binner.counts.sum() + encoding.levels.clip(max=255).sum())
         minority = float(1 - np.bincount(y).max() / len(y)) if classes else 0.5
         numbers, categories, outputs = encoding.number_width, len(encoding.levels), output_count(classes)
@@ -87,7 +86,7 @@ class Fold:
     loss: Loss
     _derived: dict[object, Any] = field(default_factory=dict)
 
-    def once(self, make: Callable[..., T], *arguments: Any) -> T:
+    def once[T](self, make: Callable[..., T], *arguments: Any) -> T:
         """`make(self, *arguments)`, computed for the first candidate that asks."""
         key = (make, arguments)
         if key not in self._derived:
@@ -127,7 +126,7 @@ class Fitted:
     curves: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, members: dict[float, Member], valid: np.ndarray, cut: bool = False) -> "Fitted":
+    def of(cls, members: dict[float, Member], valid: np.ndarray, cut: bool = False) -> Fitted:
         """From a member for each stage, and the validation rows under their common view."""
         outputs = {stage: member.on_view(valid).astype(np.float32) for stage, member in members.items()}
         return cls(outputs, members.__getitem__, cut)

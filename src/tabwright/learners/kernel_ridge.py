@@ -8,6 +8,7 @@ that are averages of rows, so that a model file holds no training row.
 import time
 
 import numpy as np
+lazy from scipy import linalg
 
 from tabwright.features.lesson import Lesson
 from tabwright.learners.calibration import fit_calibration
@@ -33,8 +34,6 @@ MAX_RANK = 64
 
 
 def fit(job: Job) -> Fitted:
-    from scipy import linalg
-
     lesson, options = job.fold.lesson, {**DEFAULTS, **job.options}
     prepared, rng = job.fold.once(prepare, options["view"]), np.random.default_rng(job.seed)
     metric = _learn_metric(prepared.train, job, options, rng).T
@@ -67,8 +66,6 @@ def fit(job: Job) -> Fitted:
 
 def _learn_metric(x: np.ndarray, job: Job, options: Options, rng: np.random.Generator) -> np.ndarray:
     """The projection, (columns, dimensions), that does best on an inner hold-out."""
-    from scipy import linalg
-
     lesson = job.fold.lesson
     projection = _rescaled(np.eye(x.shape[1], dtype=np.float32), x, options)
     if not lesson.crossings or not options["steps"]:
@@ -168,8 +165,6 @@ def _calibrate(
     rows: np.ndarray,
 ) -> tuple[float, np.ndarray]:
     """Map scores to logits, judging by what each row would score had it been left out."""
-    from scipy import linalg
-
     whitened = linalg.solve_triangular(factor, near.T, lower=True, check_finite=False)
     leverage = np.minimum((whitened**2).sum(axis=0) * lesson.weights[rows], 0.999)[:, None]
     targets = lesson.targets[rows] - mean

@@ -7,6 +7,7 @@ import. In the axes of the rows' covariance the problem is nearly round, so a fe
 import time
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from tabwright.features.lesson import Lesson
 from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
@@ -46,8 +47,6 @@ class Path:
         return self._layer(self._slopes, self._level)
 
     def _descend(self, penalty: float, steps: int) -> None:
-        from scipy.optimize import minimize
-
         chances, total = self._predict(self._slopes, self._level), self._weights.sum()
         curvature = max(float((chances * (1 - chances)).mean(axis=1) @ self._weights / total), 1e-6)
         scale = self._axes / np.sqrt(curvature * self._spread.clip(0) + penalty)

@@ -9,11 +9,14 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+lazy import jax
 
 from tabwright.learners.job import Fitted, Job, Learner, Options, Shape
 from tabwright.learners.preparation import Prepared, prepare
 from tabwright.model.member import Form, Member, natural_link
 from tabwright.model.network import Dense, Periodic
+lazy from tabwright.learners import trainer
+lazy from tabwright.learners.mlp_graph import objective_for
 
 Parameters = dict[str, np.ndarray]
 
@@ -55,11 +58,6 @@ def _train(
     job: Job, options: Options, x: np.ndarray, embedded: np.ndarray
 ) -> Iterator[tuple[float, Parameters, bool]]:
     """Yield the parameters at each stage. Short of time, the schedule is hurried rather than cut off."""
-    import jax
-
-    from tabwright.learners import trainer
-    from tabwright.learners.mlp_graph import objective_for
-
     lesson, rng = job.fold.lesson, np.random.default_rng(job.seed)
     batch, steps = _batch(len(x)), _steps(options, len(x))
     parameters = initial(x[rng.integers(len(x), size=512)], lesson.outputs, embedded, options, rng)

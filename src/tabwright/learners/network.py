@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy import jax
 
 from tabwright.features.views import View
 from tabwright.learners.job import Fitted, Fold, Job, Learner, Options, Shape
@@ -25,6 +26,7 @@ from tabwright.learners.network_layout import (
 from tabwright.learners.preparation import MAX_COLUMNS, prepare
 from tabwright.model.member import Link, Member, apply_link, natural_link
 from tabwright.model.network import Dense
+lazy from tabwright.learners import network_graph, trainer
 
 DEFAULTS = {"rate": 0.001, "epochs": 100, "batch": 32}
 STAGES = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)  # of the epochs
@@ -82,8 +84,6 @@ def _train(
     job: Job, options: Options, stages: list[int]
 ) -> Iterator[tuple[int, Weights, np.ndarray, np.ndarray]]:
     """After each call of the program: the epoch, the weights, and what the program reports."""
-    from tabwright.learners import network_graph, trainer
-
     fold, layers, rng = job.fold, layers_of(options), np.random.default_rng(job.seed)
     (rows, sample, coprimes), structure = fold.once(_loaded), structure_of(layers)
     count, batch, outputs = len(fold.lesson.y), options["batch"], fold.lesson.outputs
@@ -116,8 +116,6 @@ def _train(
 
 def _loaded(fold: Fold) -> tuple[Rows, np.ndarray, np.ndarray]:
     """The fold's rows, a sample of them, and the steps by which one visits every training row once."""
-    import jax
-
     prepared, count = fold.once(prepare, "dense"), len(fold.lesson.y)
     rows = rows_of(fold, prepared)
     sample = rows.x[: min(count, SAMPLE_ROWS), : prepared.train.shape[1]].copy()

@@ -6,7 +6,7 @@ Every layer has the same width. Spare units are masked, and the last is a consta
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from tabwright.learners.job import Fold
 from tabwright.learners.preparation import Prepared
 from tabwright.model.network import Activation, Dense
 
-Array: TypeAlias = Any  # NumPy's or JAX's
+type Array = Any  # NumPy's or JAX's
 
 KINDS = ("relu", "tanh", "hermite")
 WIDTH_STEP, DEPTH_STEP, INPUT_STEP, LEAST_ROWS = 32, 5, 8, 4096

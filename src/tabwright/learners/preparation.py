@@ -12,6 +12,7 @@ from tabwright.features.scaling import Scaler
 from tabwright.features.targets import TargetMeans, TextScores
 from tabwright.features.views import Extra, Shared, View
 from tabwright.learners.job import MAX_COLUMNS, MAX_ENCODED, TREE_VIEWS, Fold
+lazy from tabwright.learners.derivation import derive
 
 # plain: bins. encoded: also target means of categories. derived: also crosses and combinations.
 # dense: scaled numbers, common levels as flags, and target means of categories with many levels.
@@ -38,8 +39,6 @@ def prepare(fold: Fold, name: ViewName) -> Prepared:
     if name != "plain":
         learned += fold.once(_category_means, 3 if shared == "bins" else 12)
     if name == "derived":
-        from tabwright.learners.derivation import derive
-
         learned += derive(fold)
     extras, values = tuple(extra for extra, _ in learned), [value for _, value in learned]
     step = 1 + len(lesson.y) // SAMPLE_ROWS

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 import optax
+lazy from jax.experimental.xla_metadata import set_xla_metadata
 
 from tabwright.learners.losses import Loss
 
@@ -81,8 +82,6 @@ def compiled(program: Program, small: bool) -> Program:
 
 
 def _fused(results: Tree) -> Tree:
-    from jax.experimental.xla_metadata import set_xla_metadata
-
     return set_xla_metadata(results, xla_cpu_small_call="true", inlineable="false")
 
 
@@ -90,6 +89,6 @@ def _fused(results: Tree) -> Tree:
 def _can_fuse() -> bool:
     try:
         jax.jit(_fused, compiler_options=FUSING).lower(0.0).compile()
-    except (ImportError, TypeError, ValueError, RuntimeError):
+    except ImportError, TypeError, ValueError, RuntimeError:
         return False
     return True

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, Literal, TypeVar
+from typing import IO, Any, Literal
 
 import msgspec
 import numpy as np
@@ -17,8 +17,6 @@ from tabwright.errors import ModelFileError
 FORMAT = 1
 MAX_UNPACKED_BYTES = 4 << 30
 INDEX = "index.json"
-
-T = TypeVar("T")
 
 
 class _Index(msgspec.Struct):
@@ -38,7 +36,7 @@ def write_archive(content: object, path: str | os.PathLike[str], compress: bool 
         _pack(content, file, zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED)
 
 
-def read_archive(kind: type[T], source: Path, check: Callable[[T], object] = lambda content: None) -> T:
+def read_archive[T](kind: type[T], source: Path, check: Callable[[T], object] = lambda content: None) -> T:
     """Read, and `check` the indices and shapes before anything else sees them."""
     try:
         with zipfile.ZipFile(source) as archive:
@@ -75,7 +73,7 @@ def _pack(content: object, file: IO[bytes], method: int) -> None:
         write(INDEX, msgspec.json.encode(_Index(FORMAT, __version__, body)))
 
 
-def _unpack(kind: type[T], archive: zipfile.ZipFile) -> T:
+def _unpack[T](kind: type[T], archive: zipfile.ZipFile) -> T:
     size = sum(entry.file_size for entry in archive.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise _Refused(f"unpacks to {size / 2**30:.1f} GiB; the limit is {MAX_UNPACKED_BYTES >> 30} GiB.")

@@ -3,16 +3,16 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from joblib import cpu_count
+lazy from threadpoolctl import ThreadpoolController
 
 from tabwright.common.plain import Plain, require, require_array
 from tabwright.features.encoding import Batch, Encoding
 from tabwright.model.member import Member
-
-if TYPE_CHECKING:
-    from tabwright.data import Rows
+lazy from tabwright.data import Rows
 
 CHUNK = 2560  # rows whose intermediate arrays stay in the processor's cache
 _ALL_CORES = threading.Lock()  # large batches take turns: each uses every core, and sets the BLAS limit
@@ -31,7 +31,7 @@ class Blend(Plain, frozen=True):
     parts: tuple[Part, ...]
     constant: np.ndarray  # the outputs where there are no parts
 
-    def __call__(self, rows: "Rows") -> np.ndarray:
+    def __call__(self, rows: Rows) -> np.ndarray:
         """(rows, outputs), before the readout."""
         if len(rows) <= CHUNK:
             return self.on_batch(self.encoding(rows))
@@ -62,7 +62,4 @@ class Blend(Plain, frozen=True):
 
 @cache
 def _machine() -> tuple[int, Any]:
-    from joblib import cpu_count
-    from threadpoolctl import ThreadpoolController
-
     return cpu_count(), ThreadpoolController()

@@ -40,7 +40,7 @@ class Forest(Plain, frozen=True):
         evaluate(columns, *self._arrays, sums)
         return sums.T
 
-    def first(self, trees: int) -> "Forest":
+    def first(self, trees: int) -> Forest:
         splits = self.starts[trees]
         names = ("feature", "low", "high", "subset", "left", "right")
         return msgspec.structs.replace(

@@ -15,6 +15,7 @@ from tabwright.features.lesson import output_count
 from tabwright.model.archive import read_archive, write_archive
 from tabwright.model.blend import Blend
 from tabwright.model.readout import Classes, Readout, Values
+lazy from tabwright.model.shapley import explain
 
 MODEL_FILE = "model.tabwright"
 
@@ -87,11 +88,9 @@ class Model(Plain, frozen=True):
         three or more. `background` is a table to compare with, in place of made-up typical rows, and
         `samples` is how many background rows are used.
         """
-        from tabwright.model.shapley import explain
-
         return explain(self, self._read(rows), label, background, samples)
 
-    def with_threshold(self, threshold: float) -> "Model":
+    def with_threshold(self, threshold: float) -> Model:
         """The same model, predicting the positive class from this probability up."""
         if self.task != "binary" or not 0 <= threshold <= 1:
             raise SettingsError(

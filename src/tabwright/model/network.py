@@ -22,7 +22,7 @@ class Dense(Plain, frozen=True):
     @classmethod
     def of(
         cls, weights: np.ndarray, bias: np.ndarray, activation: Activation = "identity", order: int = 0
-    ) -> "Dense":
+    ) -> Dense:
         """A layer from arrays of any type and layout."""
         return cls(np.array(weights, np.float32, order="C"), np.array(bias, np.float32), activation, order)
 

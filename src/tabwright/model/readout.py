@@ -17,7 +17,7 @@ class Classes(Plain, frozen=True):
     threshold: float = 0.5  # the least probability at which the positive class is chosen
 
     @classmethod
-    def neutral(cls, classes: int, positive: int = 1, threshold: float = 0.5) -> "Classes":
+    def neutral(cls, classes: int, positive: int = 1, threshold: float = 0.5) -> Classes:
         return cls(np.zeros(classes if classes > 2 else 1), np.ones(classes), 1.0, 0.0, positive, threshold)
 
     def __call__(self, outputs: np.ndarray) -> np.ndarray:

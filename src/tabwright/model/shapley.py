@@ -25,7 +25,7 @@ STEPS_A_ROW = 8000  # beyond which a wide table gets fewer samples than usual
 OUTPUTS_AT_ONCE = 500_000
 
 
-def explain(model: "Model", rows: Rows, label: Any, background: Any, samples: int | None) -> pd.DataFrame:
+def explain(model: Model, rows: Rows, label: Any, background: Any, samples: int | None) -> pd.DataFrame:
     """See `Model.explain`."""
     walks = _Walks(model, _background(model, background, _sample_count(model, samples)))
     read_out = model.readout(model.blend(rows))
@@ -48,7 +48,7 @@ def explain(model: "Model", rows: Rows, label: Any, background: Any, samples: in
 class _Walks:
     """The same walks serve every row, so a row's contributions do not depend on the rows beside it."""
 
-    def __init__(self, model: "Model", background: Rows) -> None:
+    def __init__(self, model: Model, background: Rows) -> None:
         self._model, self._background = model, background
         self._origins = np.tile(np.arange(len(background)), 2)
         columns = np.tile(np.arange(len(used_columns(model.schema))), (len(background), 1))
@@ -82,7 +82,7 @@ class _Walks:
         return np.take_along_axis(differs, self.orders[None], axis=2)
 
 
-def _sample_count(model: "Model", asked: int | None) -> int:
+def _sample_count(model: Model, asked: int | None) -> int:
     if asked is None:
         affordable = STEPS_A_ROW // (2 * len(used_columns(model.schema)) or 1)
         return int(np.clip(affordable, FEWEST_SAMPLES, USUAL_SAMPLES))
@@ -91,7 +91,7 @@ def _sample_count(model: "Model", asked: int | None) -> int:
     return int(asked)
 
 
-def _background(model: "Model", source: Any, count: int) -> Rows:
+def _background(model: Model, source: Any, count: int) -> Rows:
     """About `count` rows. Those of a short table are each used equally often."""
     if source is None:
         return typical_rows(model.schema, model.card.profile, count)
@@ -102,7 +102,7 @@ def _background(model: "Model", source: Any, count: int) -> Rows:
     return model.schema.read(table.take(chosen)).take(np.tile(np.arange(len(chosen)), count // len(chosen)))
 
 
-def _explained_outputs(model: "Model", read_out: np.ndarray, label: Any) -> np.ndarray:
+def _explained_outputs(model: Model, read_out: np.ndarray, label: Any) -> np.ndarray:
     if not isinstance(model.readout, Classes):
         if label is not None:
             raise SettingsError(f"This is a regression model, so it has no class {label!r} to explain.")

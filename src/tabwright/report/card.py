@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 _UNREMARKABLE = ("out", "overwrite", "resume", "verbose", "report", "intended_use", "random_state", "recipe")
 
 
-def intended_use(model: Model, record: "Record") -> str:
+def intended_use(model: Model, record: Record) -> str:
     columns = counted(len(model.schema.columns) - len(model.schema.of_kind("ignored")), "column")
     usual = f"To predict {model.target.name!r} from {columns}, for rows like those of {record.data}."
     return record.settings.get("intended_use") or usual
 
 
-def limits(model: Model, record: "Record") -> Iterator[str]:
+def limits(model: Model, record: Record) -> Iterator[str]:
     if holds_rows(model):
         yield (
             "The model file holds training rows, as nearest neighbours and support vectors do. "
@@ -52,7 +52,7 @@ def holds_rows(model: Model) -> bool:
     return any(getattr(form, "holds_rows", False) for member in members for form in member.forms)
 
 
-def facts(model: Model, record: "Record") -> dict[str, str]:
+def facts(model: Model, record: Record) -> dict[str, str]:
     members = sum(len(part.members) for part in model.blend.parts)
     held_back = f"; {counted(record.test.rows, 'row')} held back for the score" if record.test else ""
     found = {

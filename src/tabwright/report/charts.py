@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
@@ -50,10 +50,8 @@ _THEME: dict[Any, Any] = {
 }
 _LABEL_OFFSETS = [(x, y) for y in (0, 9, -9, 19, -19, 29, -29, 39, -39) for x in (-7, 7)]  # points
 
-P = ParamSpec("P")
 
-
-def chart(draw: Callable[P, Axes]) -> Callable[P, Markup]:
+def chart[**P](draw: Callable[P, Axes]) -> Callable[P, Markup]:
     """Run `draw` in the theme, and give the figure of the axes that it returns as SVG."""
 
     @wraps(draw)

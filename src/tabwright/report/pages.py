@@ -22,7 +22,7 @@ SHOWN_IMPORTANCES = 15
 SHOWN_COLUMNS = 200
 
 
-def run_page(run: "Run", findings: Findings) -> str:
+def run_page(run: Run, findings: Findings) -> str:
     model, record = run.model, run.record
     case = Case(
         model,

@@ -33,7 +33,7 @@ class Layer:
 
 @dataclass(frozen=True)
 class SearchView:
-    run: "Run"
+    run: Run
 
     @cached_property
     def board(self) -> pd.DataFrame:

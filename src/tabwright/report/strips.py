@@ -26,7 +26,7 @@ class Strip:
     interval: str = ""  # as it is read
 
     @classmethod
-    def of(cls, label: str, score: Estimate, note: str, tone: Tone) -> "Strip":
+    def of(cls, label: str, score: Estimate, note: str, tone: Tone) -> Strip:
         text = "undefined" if score.value is None else show_score(score.value)
         ends = [end for end in (score.low, score.high) if end is not None]
         interval = " to ".join(alike(ends)) if len(set(alike(ends))) == 2 else ""

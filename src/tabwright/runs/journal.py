@@ -28,7 +28,7 @@ class Terms(Plain, frozen=True):
     validation: str
     settings: dict[str, Any]
 
-    def require_same(self, earlier: "Terms", folder: Path) -> None:
+    def require_same(self, earlier: Terms, folder: Path) -> None:
         changes = [
             f"{name} was {before!r} and is {self.settings.get(name)!r}"
             for name, before in earlier.settings.items()

@@ -5,21 +5,18 @@ at a row.
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tabwright.data.rows import Rows, row_hashes
-
-if TYPE_CHECKING:
-    from tabwright.search.intake import Labelled
+lazy from tabwright.search.intake import Labelled
 
 LEDGER_FILE = "rows.parquet"
 TRAINED, HELD_BACK, NEW = range(3)
 
 
-def write_up(trained: "Labelled", held_back: "Labelled | None") -> pd.DataFrame:
+def write_up(trained: Labelled, held_back: Labelled | None) -> pd.DataFrame:
     parts = [row_hashes(part.rows, part.truth) for part in (trained, held_back) if part]
     hashes = np.concatenate(parts)
     return pd.DataFrame({"checksum": hashes, "held_back": np.arange(len(hashes)) >= len(parts[0])})
@@ -28,7 +25,7 @@ def write_up(trained: "Labelled", held_back: "Labelled | None") -> pd.DataFrame:
 def read_ledger(folder: Path) -> pd.DataFrame | None:
     try:
         return pd.read_parquet(folder / LEDGER_FILE, columns=["checksum", "held_back"])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -28,7 +28,7 @@ class Precedent:
     weights: tuple[float, ...]
 
     @classmethod
-    def of(cls, like: Any) -> "Precedent":
+    def of(cls, like: Any) -> Precedent:
         run = _opened(like)
         tried = {trial.number: trial.candidate for trial in run.record.trials}
         parts = run.model.blend.parts

@@ -8,6 +8,7 @@ from tabwright.insight.findings import Inquiry, warn_of_no_report
 from tabwright.runs.engine import Outcome
 from tabwright.runs.run import REPORT_FILE, Run
 from tabwright.settings import Settings
+lazy from tabwright.insight.material import Material
 
 
 class Reporter:
@@ -36,8 +37,6 @@ class Reporter:
         return run
 
     def _inquiry(self, outcome: Outcome) -> Inquiry:
-        from tabwright.insight.material import Material
-
         if outcome.conclusion is None:  # it was reopened, with whatever findings it had
             return outcome.run.inquiry
         material = Material.of_run(outcome.run.model, outcome.intake, outcome.judge, outcome.conclusion)

@@ -22,6 +22,7 @@ from tabwright.runs.journal import JOURNAL_FOLDER
 from tabwright.runs.ledger import LEDGER_FILE, read_ledger
 from tabwright.search.metrics import Estimate
 from tabwright.search.trials import Trial
+lazy from tabwright.report.pages import run_page
 
 FORMAT = 1
 RECORD_FILE, LEADERBOARD_FILE, PREDICTIONS_FILE = "run.json", "leaderboard.csv", "predictions.parquet"
@@ -170,8 +171,6 @@ class Run:
 
 
 def _page(run: Run, findings: Findings) -> str:
-    from tabwright.report.pages import run_page
-
     return run_page(run, findings)
 
 

@@ -58,7 +58,7 @@ class Pool:
     @classmethod
     def of(
         cls, judge: Judge, trials: Sequence[Trial], refit_all: bool, max_nanoseconds: float = math.inf
-    ) -> "Pool":
+    ) -> Pool:
         repeats: dict[bytes, list[Trial]] = {}
         for trial in sorted(trials, key=lambda trial: trial.number):
             if trial.bag:
@@ -83,7 +83,7 @@ class Pool:
             [weights[index] * self.entries[index].outputs for index in np.flatnonzero(weights)], axis=0
         )
 
-    def cross_fitted_losses(self, weigh: "Weigh") -> np.ndarray:
+    def cross_fitted_losses(self, weigh: Weigh) -> np.ndarray:
         """Each row's loss under weights chosen without it; NaN where there were no rows to choose by."""
         losses = np.full(len(self.judge.y), np.nan)
         for learn, own in self.judge.crossings:

@@ -20,7 +20,7 @@ class Divider:
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray) -> "Divider":
+    def take(self, rows: np.ndarray) -> Divider:
         groups, times = (None if column is None else column[rows] for column in (self.groups, self.times))
         return Divider(self.y[rows], groups, times)
 
@@ -74,7 +74,7 @@ class Validation:
     given: bool = False  # by the user, so never dealt again
 
     @classmethod
-    def dealt(cls, divider: Divider, splits: int, folds: int, seed: int) -> "Validation":
+    def dealt(cls, divider: Divider, splits: int, folds: int, seed: int) -> Validation:
         """`folds` of `splits` blocks; with fewer than all, the other rows are only ever trained on."""
         forward = divider.times is not None
         blocks = divider.deal(splits + forward, seed)

@@ -29,7 +29,7 @@ class Labelled:
     times: np.ndarray | None = None
     folds: np.ndarray | None = None  # the user's own
 
-    def take(self, chosen: np.ndarray) -> "Labelled":
+    def take(self, chosen: np.ndarray) -> Labelled:
         columns = (self.truth, self.weights, self.positions, self.groups, self.times, self.folds)
         return Labelled(self.rows.take(chosen), *(c if c is None else c[chosen] for c in columns))  # type: ignore[arg-type]
 

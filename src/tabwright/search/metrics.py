@@ -14,6 +14,7 @@ from tabwright.data import Target
 from tabwright.errors import SettingsError, suggestion
 from tabwright.learners.losses import Loss
 from tabwright.model.readout import Classes, Readout
+lazy from tabwright.search.scorers import from_callable, from_name, known_names
 
 Needs = Literal["probabilities", "labels", "values"]
 Function = Callable[[np.ndarray, np.ndarray, np.ndarray], float]  # truth, predicted, weights
@@ -76,7 +77,7 @@ class Metric:
         with warnings.catch_warnings(action="ignore"):
             try:
                 return float(self.function(truth, predicted, weights))
-            except (ValueError, ZeroDivisionError):
+            except ValueError, ZeroDivisionError:
                 return math.nan
 
     def view(self, readout: Readout, read_out: np.ndarray) -> np.ndarray:
@@ -99,7 +100,7 @@ class Metric:
         if not math.isfinite(value):
             return Estimate(None, rows=len(truth))
         unit = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        count = min(JACKKNIFE_PARTS, unit.max() + 1)
+        count = min(JACKKNIFE_PARTS, int(unit.max()) + 1)
         part = (np.random.default_rng(0).permutation(unit.max() + 1) % count)[unit]
         large = len(truth) > 20_000  # then each part alone is scored: the same variance, far sooner
         kept = ((part == index) == large for index in range(count))
@@ -142,19 +143,12 @@ def resolve_metric(metric: str | Callable[..., float] | None, target: Target, po
     """The metric, tried once on made-up predictions so that a misfit is told before the search."""
     metric = DEFAULTS[target.task] if metric is None else metric
     if not isinstance(metric, str):
-        from tabwright.search.scorers import from_callable
-
         return from_callable(metric, target, positive)
     name = canonical(metric)
     name = "roc_auc_ovr" if (name, target.task) == ("roc_auc", "multiclass") else name
     found = BUILT_IN.get(name)
-    if found is None:
-        from tabwright.search.scorers import from_name, known_names
-
-        if name not in known_names():
-            raise SettingsError(
-                f"There is no metric {metric!r}.{suggestion(name, [*known_names(), *ALIASES])}"
-            )
+    if found is None and name not in known_names():
+        raise SettingsError(f"There is no metric {metric!r}.{suggestion(name, [*known_names(), *ALIASES])}")
     if (implied_task(name) == "regression") != (target.task == "regression"):
         raise SettingsError(f"The metric {metric!r} does not suit a {target.task} target.")
     return found or from_name(name, target, positive)

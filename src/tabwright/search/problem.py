@@ -73,7 +73,7 @@ class Task:
     deadline: float
     stage: float | None = None
 
-    def __call__(self, problem: Problem) -> "Result":
+    def __call__(self, problem: Problem) -> Result:
         started, candidate = time.time(), self.candidate
         fold = problem.fold(self.fold, candidate.shuffle, candidate.options.get("rows"))
         place = 0 if self.fold is None else self.fold + 1

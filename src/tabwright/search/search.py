@@ -95,7 +95,7 @@ class Search:
                 # One that was cut short still serves if it had as long as a fold had.
                 if result and (not result.fitted.cut or result.seconds >= needed[attempt.number]):
                     members[attempt.number] = result.fitted.member(max(result.fitted.outputs))
-        except (KeyboardInterrupt, ExecutorLost):
+        except KeyboardInterrupt, ExecutorLost:
             self.interrupted = True
         return members
 

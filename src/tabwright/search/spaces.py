@@ -82,7 +82,7 @@ Dimension = Range | Choice
 class Space:
     families: Mapping[str, Mapping[str, Dimension]]
 
-    def only(self, learners: Iterable[str]) -> "Space":
+    def only(self, learners: Iterable[str]) -> Space:
         for name in learners:
             if name not in self.families:
                 raise SettingsError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 from tabwright.search.spaces import Space
 from tabwright.search.surrogate import GaussianProcess
@@ -88,8 +89,6 @@ class BayesianSearch:
         return fresh or RandomSearch(self.space).propose(number, history, rng)
 
     def _promise(self, mean: np.ndarray, spread: np.ndarray, best: float) -> np.ndarray:
-        from scipy.special import ndtr
-
         if self.acquisition == "confidence_bound":
             return self.beta * spread - mean
         z = (best - 0.01 - mean) / spread

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+lazy from scipy.linalg.lapack import dpotrf, dtrtrs
 
 LENGTHS = (0.5, 1.0, 2.0, 4.0)
 EXTRA_NOISE = (0.0, 0.05, 0.3, 1.5)
@@ -18,7 +19,7 @@ class GaussianProcess:
     noise: float
 
     @classmethod
-    def fit(cls, points: np.ndarray, values: np.ndarray, least_noise: float) -> "GaussianProcess":
+    def fit(cls, points: np.ndarray, values: np.ndarray, least_noise: float) -> GaussianProcess:
         """Takes the noise of greatest likelihood, and then the length scale."""
         kept = np.argsort(values, kind="stable")[:MAX_POINTS]
         points, values = points[kept], values[kept]
@@ -61,14 +62,10 @@ def _matern(distance: np.ndarray) -> np.ndarray:
 
 # LAPACK is called directly: at this size, the checks of its wrappers cost more than the work.
 def _factor(covariance: np.ndarray, noise: float) -> np.ndarray:
-    from scipy.linalg.lapack import dpotrf
-
     noisy = covariance.copy()
     noisy.flat[:: len(noisy) + 1] += noise + 1e-8
     return dpotrf(noisy.T, lower=True, overwrite_a=True)[0]
 
 
 def _whiten(factor: np.ndarray, values: np.ndarray) -> np.ndarray:
-    from scipy.linalg.lapack import dtrtrs
-
     return dtrtrs(factor, values, lower=True)[0]

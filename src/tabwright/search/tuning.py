@@ -1,7 +1,6 @@
 """What is learned after the weights: calibration, the decision rule and prediction intervals."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,8 +9,6 @@ from tabwright.learners.calibration import fit_calibration
 from tabwright.model.member import logits
 from tabwright.model.readout import Classes, Readout, Residuals, Values
 from tabwright.search.judge import Judge
-
-R = TypeVar("R", Classes, Values)
 
 TUNING_ROWS = 20_000
 BAND_ROWS = 250  # at least, in each band of the residuals
@@ -68,7 +65,9 @@ def _shifted(judge: Judge, readout: Values, outputs: np.ndarray, rows: np.ndarra
     return _smoothed_best(judge, options, scores, int(np.searchsorted(shifts, 0)), len(rows))
 
 
-def _smoothed_best(judge: Judge, options: Sequence[R], scores: list[float], neutral: int, rows: int) -> R:
+def _smoothed_best[R: (Classes, Values)](
+    judge: Judge, options: Sequence[R], scores: list[float], neutral: int, rows: int
+) -> R:
     """The best of ordered options, judged with its neighbours, if it clearly beats the neutral one."""
     badness = np.array([judge.metric.badness(score) for score in scores])
     padded = np.pad(badness, 1, mode="edge")

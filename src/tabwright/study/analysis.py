@@ -33,7 +33,7 @@ class Results:
         frames: dict[str, pd.DataFrame],
         measured: Sequence[Measured],
         auto: list[dict[str, Any]],
-    ) -> "Results":
+    ) -> Results:
         order = [*frames, *DEFAULTS, *SEARCHES]
         measured = sorted(measured, key=lambda found: (order.index(found.task), found.fold))
         scores = [row for found in measured for row in found.scores] + auto

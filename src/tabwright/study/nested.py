@@ -39,7 +39,7 @@ class Guess(NamedTuple):
     probabilities: np.ndarray
 
     @classmethod
-    def of(cls, truth: np.ndarray, model: Model, outputs: np.ndarray) -> "Guess":
+    def of(cls, truth: np.ndarray, model: Model, outputs: np.ndarray) -> Guess:
         """From the outputs of the model's blend, or of another member for the same problem."""
         assert isinstance(model.readout, Classes)
         probabilities = model.readout(outputs)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from tabwright.common.redaction import redacted
 from tabwright.tracking.messages import Batch, Child, Closing, Destination, Message, Opening, Receipt
+lazy from tabwright.tracking.store import Store
 
 WORK_SECONDS = 120.0  # for what is done on this machine: importing MLflow, or making a local store
 SLOWEST_UPLOAD = 100_000  # bytes a second
@@ -42,8 +43,6 @@ class Courier:
 
     def _deliver(self) -> None:
         self._allow(WORK_SECONDS)
-        from tabwright.tracking.store import Store
-
         store, dropped = Store(self._destination), 0
         silence = WORK_SECONDS if store.is_local else self._destination.silence
         self._allow(silence)

@@ -12,11 +12,12 @@ from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker
+lazy import joblib
 
 from tabwright import __version__
 from tabwright.common.redaction import redacted
 from tabwright.errors import SettingsError, TabwrightError, warn
-from tabwright.workers.executors import ExecutorLost, T, TaskError, call_pickled
+from tabwright.workers.executors import ExecutorLost, TaskError, call_pickled
 from tabwright.workers.station import Cargo, Janitor, Station, clear, run_at_station, survey
 
 CONNECT_SECONDS = 10.0
@@ -46,9 +47,7 @@ class ClusterExecutor:
             self.close()
             raise
 
-    def share(self, shared: T) -> T:
-        import joblib
-
+    def share[T](self, shared: T) -> T:
         file = io.BytesIO()
         joblib.dump(shared, file)
         with self._reaching():

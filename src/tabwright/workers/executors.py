@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
+
+lazy import joblib
+lazy import psutil
 
 from tabwright.common.machine import free_memory
-
-T = TypeVar("T")
 
 SHARED_FILE = "shared"
 ONE_THREAD = {
@@ -51,7 +52,7 @@ class Executor(Protocol):
     def slot_bytes(self) -> float:
         """The memory that is free for each."""
 
-    def share(self, shared: T) -> T:
+    def share[T](self, shared: T) -> T:
         """Send what every task is called with, once to each worker. Returns it, in their memory if it can."""
 
     def submit(self, task: Callable[[Any], Any]) -> Future:
@@ -86,9 +87,7 @@ class LocalExecutor:
     def slot_bytes(self) -> float:
         return free_memory() / self.slots
 
-    def share(self, shared: T) -> T:
-        import joblib
-
+    def share[T](self, shared: T) -> T:
         joblib.dump(shared, self.shared_path)
         return load_shared(self._folder.name)
 
@@ -120,8 +119,6 @@ class LocalExecutor:
 
 
 def load_shared(folder: str) -> Any:
-    import joblib
-
     return joblib.load(Path(folder, SHARED_FILE), mmap_mode="c")
 
 
@@ -157,7 +154,7 @@ class _Worker:
             pickle.dump(pickle.dumps(task), process.stdin)
             process.stdin.flush()
             succeeded, reply = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             self.kill()
             hint = ", perhaps for lack of memory" if process.returncode == -9 else ""
             raise TaskError(f"its worker died with status {process.returncode}{hint}") from None
@@ -172,8 +169,6 @@ class _Worker:
 
     def kill(self) -> None:
         """With what its task has started, as a benchmark's job starts a framework."""
-        import psutil
-
         with contextlib.suppress(psutil.Error):
             family = (
                 psutil.Process(self._process.pid).children(recursive=True)

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from tabwright.common.machine import free_memory
-from tabwright.workers.executors import T, TaskError
+from tabwright.workers.executors import TaskError
 
 
 class InlineExecutor:
@@ -17,7 +17,7 @@ class InlineExecutor:
     def slot_bytes(self) -> float:
         return free_memory()
 
-    def share(self, shared: T) -> T:
+    def share[T](self, shared: T) -> T:
         self._shared: Any = shared
         return shared
 

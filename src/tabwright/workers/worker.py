@@ -34,7 +34,7 @@ def main(folder: str) -> None:
         replies.flush()
 
 
-def _listen(tasks: "queue.SimpleQueue[bytes]", folder: str) -> None:
+def _listen(tasks: queue.SimpleQueue[bytes], folder: str) -> None:
     """The pipe closes when the parent dies, however it dies. Then nothing may stay behind."""
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = ">=3.11,<3.14"
 # dependencies = ["flaml[automl]==2.8.0", "catboost"]
 #
 # [tool.tabwright]

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = ">=3.11,<3.14"
 # dependencies = ["h2o==3.46.0.12", "psutil"]
 #
 # [tool.tabwright]

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = ">=3.11,<3.14"
 # dependencies = ["mljar-supervised==1.3.2", "pandas<3"]
 #
 # [tool.tabwright]

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = ">=3.11,<3.14"
 # dependencies = ["tpot==1.1.0", "pandas<3", "scikit-learn<1.7", "setuptools<81"]
 #
 # [tool.tabwright]

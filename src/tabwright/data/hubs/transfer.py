@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from rich import progress
@@ -17,8 +17,6 @@ TIMEOUT_SECONDS = 30.0  # of silence
 PAUSES = (1.0, 2.0, 4.0)  # before each retry
 LONGEST_PAUSE = 30.0  # whatever the server asks for
 PASSING = (408, 429, 500, 502, 503, 504)
-
-T = TypeVar("T")
 
 
 class Unreachable(DataError):
@@ -44,7 +42,7 @@ def with_timeouts(session: requests.Session) -> requests.Session:
     return session
 
 
-def persist(name: str, attempt: Callable[[], T]) -> T:
+def persist[T](name: str, attempt: Callable[[], T]) -> T:
     """Errors are told in our own words, and not chained: the client's quote addresses that hold secrets."""
     for pause in (*PAUSES, None):
         try:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from sklearn.svm import SVC, SVR
 
 from tabwright.learners.calibration import fit_calibration
 from tabwright.learners.classic.parametric import ABSENT
@@ -63,8 +64,6 @@ def _to_logits(slope: float, bias: np.ndarray, present: np.ndarray, classes: int
 
 
 def _machine(x: np.ndarray, job: Job, rows: np.ndarray) -> SupportVectors:
-    from sklearn.svm import SVC, SVR
-
     lesson, chosen = job.fold.lesson, x[rows].astype(np.float64, order="C")
     machine = (SVC if lesson.classes else SVR)(
         gamma=job.options.get("relative_gamma", 1) / (chosen.var(axis=0).sum() or 1),

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+lazy from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
+lazy from sklearn.naive_bayes import GaussianNB
 
 from tabwright.learners.classic.pipeline import Frozen, given, row_weights
 from tabwright.learners.job import Job, Options, Shape
@@ -15,20 +17,14 @@ ABSENT = -20.0  # the logit of a class that the training rows lack
 
 
 def logistic_regression(x: np.ndarray, job: Job) -> Frozen:
-    from sklearn.linear_model import LogisticRegression
-
-    return _linear(LogisticRegression(max_iter=MAX_ITERATIONS, **given(job, "C")), x, job)
+    return _linear(LogisticRegression(alpha=1 / job.options.get("C", 1), max_iter=MAX_ITERATIONS), x, job)
 
 
 def ridge(x: np.ndarray, job: Job) -> Frozen:
-    from sklearn.linear_model import Ridge
-
     return _linear(Ridge(**given(job, "alpha")), x, job)
 
 
 def bayesian_ridge(x: np.ndarray, job: Job) -> Frozen:
-    from sklearn.linear_model import BayesianRidge
-
     return _linear(BayesianRidge(), x, job)
 
 
@@ -51,8 +47,6 @@ def freeze(estimator: Any, classes: int, width: int) -> Dense:
 
 
 def naive_bayes(x: np.ndarray, job: Job) -> Frozen:
-    from sklearn.naive_bayes import GaussianNB
-
     bayes = _fitted(GaussianNB(**given(job, "var_smoothing")), x, job)
     bias = np.log(bayes.class_prior_) - np.log(bayes.var_).sum(axis=1) / 2
     # A class that these rows lack takes the first one's curves, far lower.

@@ -50,7 +50,7 @@ def row_weights(job: Job) -> np.ndarray | None:
 
 
 def _fit(train: Train, job: Job) -> Fitted:
-    import sklearn.tree
+    import sklearn.tree  # now, so that no learner takes the import for the pace of its fit
 
     lesson = job.fold.lesson
     # An unconverged model is judged like any other. The spaces hold only valid options.

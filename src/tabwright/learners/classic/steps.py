@@ -2,6 +2,8 @@
 
 import numpy as np
 from msgspec.structs import replace
+lazy from sklearn.decomposition import PCA
+lazy from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 
 from tabwright.features.encoding import Batch
 from tabwright.features.preprocessing import Preprocessing, raw_numbers
@@ -68,11 +70,7 @@ def _with_feature_step(view: Preprocessing, matrix: np.ndarray, job: Job) -> Pre
         return view
     count = max(1, round(job.options["keep"] * matrix.shape[1]))
     if step == "pca":
-        from sklearn.decomposition import PCA
-
         pca = PCA(min(count, len(matrix) - 1), random_state=job.seed).fit(matrix)
         return replace(view, components=np.vstack([pca.components_.T, -pca.components_ @ pca.mean_]))
-    from sklearn.feature_selection import SelectKBest, f_classif, f_regression
-
     selector = SelectKBest(f_classif if lesson.classes else f_regression, k=count).fit(matrix, lesson.y)
     return replace(view, kept=selector.get_support(indices=True).astype(np.int32))

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+lazy import lightgbm
+lazy from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabwright.features.bins import Binner
 from tabwright.learners import boosting
@@ -54,8 +56,6 @@ def forest(x: np.ndarray, job: Job, randomised: bool) -> Frozen:
 
 
 def _tree(job: Job, **settings: Any) -> Any:
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
     kind = DecisionTreeClassifier if job.fold.lesson.classes else DecisionTreeRegressor
     return kind(**settings | given(job, *TREE_OPTIONS))
 
@@ -98,8 +98,6 @@ def _arrays(estimator: Any, outputs: int) -> tuple[np.ndarray, ...]:
 
 def hist_gradient_boosting(x: np.ndarray, job: Job) -> Frozen:
     """LightGBM knows scikit-learn's names for these options, and grows such trees several times faster."""
-    import lightgbm
-
     lesson, binner = job.fold.lesson, Binner.fit(x[:: 1 + len(x) // BINNED_ROWS])
     settings: dict[str, Any] = BOOSTING | given(job, *BOOSTING)
     rounds = int(settings.pop("max_iter"))
