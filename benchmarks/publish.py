@@ -1,4 +1,4 @@
-"""Print the tables of docs/benchmarks.md from results.csv, and draw its chart."""
+"""Print the tables of docs/benchmarks.md from the results beside it, and draw its charts."""
 
 from pathlib import Path
 
@@ -13,12 +13,17 @@ from tabwright.search.metrics import number
 HERE = Path(__file__).parent
 OURS, UNSTOPPED, CONSTANT = "Tabwright", "Tabwright+nostop", "constantpredictor"
 OUR_BUDGETS, PEER_BUDGETS = (60, 6), (60, 600)
-YARDSTICK = ("AutoGluon_B", 60)
+YARDSTICK, LONG_PEER = ("AutoGluon_B", 60), ("AutoGluon_B", 600)
 
 
 def markdown(frame):
     rows = [frame.columns, ["---"] * frame.shape[1], *frame.to_numpy()]
     print(*("| " + " | ".join(map(str, row)) + " |" for row in rows), "", sep="\n")
+
+
+def read_jobs(name):
+    jobs = read_scoreboard([HERE / name]).jobs.dropna(subset="result")
+    return jobs.assign(loss=loss(jobs.result, jobs.metric), seconds=jobs.constraint.map(budget_seconds))
 
 
 def by_run(jobs, column):
@@ -42,6 +47,19 @@ def against_peers(losses):
             row[f"Loss ratio at {own} s"] = f"{stats.loss_ratio(ours, theirs):.3f}"
             row[f"Median at {own} s"] = f"{(ours / theirs).median():.2f}"
             row[f"Wins at {own} s"] = stats.tally(-ours, -theirs).wins
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def on_slower_processor(losses, slower):
+    """The core's comparison at 60 s, as published and with our jobs on a processor slower than any peer's."""
+    slow = slower.set_index("task").loss
+    rows = []
+    for (peer, seconds), theirs in losses.loc[slow.index].drop(columns=OURS, level=0).items():
+        row = {"Peer, on the core": f"`{peer}`, {seconds:g} s"}
+        for design, ours in (("Zen 5", losses[OURS, 60][slow.index]), ("Zen 1", slow)):
+            row[f"Loss ratio, ours on {design}"] = f"{stats.loss_ratio(ours, theirs):.3f}"
+            row[f"Wins on {design}"] = stats.tally(-ours, -theirs).wins
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -86,6 +104,23 @@ def long_budget(jobs):
     return pd.DataFrame(table)
 
 
+def ten_minutes(jobs, slower):
+    """The runs that used all of 600 s, beside those of 60 s. Where the first had the Zen 1, so have both."""
+    runs = jobs[(jobs.framework == UNSTOPPED) & (jobs.seconds == 600)].sort_values("rows").set_index("task")
+    slow = slower.set_index("task").loc[runs.index]
+    minute = slow.loss.where(slow.processor == runs.processor, by_run(jobs, "loss")[OURS, 60])
+    table = pd.DataFrame(
+        {
+            "Rows": runs.rows.map("{:,}".format),
+            "Loss at 60 s": minute.map(number),
+            "At 600 s": runs.loss.map(number),
+            "Ratio": (runs.loss / minute).map("{:.3f}".format),
+        }
+    )
+    table.loc["Geometric mean"] = ["", "", "", f"{stats.loss_ratio(runs.loss, minute):.3f}"]
+    return table.reset_index(names="Every third of the core")
+
+
 def optimism(jobs):
     for seconds in OUR_BUDGETS:
         ours = jobs[(jobs.framework == OURS) & (jobs.seconds == seconds)].set_index("task")
@@ -96,34 +131,42 @@ def optimism(jobs):
 
 
 @chart
-def loss_against_time(losses, seconds):
-    """The runs that finished every table of the yardstick."""
-    runs = losses[losses[YARDSTICK].notna()].dropna(axis=1).columns
+def loss_against_time(losses, seconds, image):
+    """The runs that finished every one of these tables."""
+    runs = losses.dropna(axis=1).columns
     change = pd.Series({run: stats.loss_ratio(losses[run], losses[YARDSTICK]) - 1 for run in runs})
-    took = seconds[losses[YARDSTICK].notna()][runs].mean()
+    took = seconds.loc[losses.index, runs].mean()
     axes, peers = new_axes(3.4, 6.4), [run for run in runs if run[0] != OURS]
     axes.axhline(0, color=NEUTRAL, linewidth=1)
     axes.plot(took[OURS].sort_index(), change[OURS].sort_index(), "o-", color=ACCENT)
     axes.scatter(took[peers], change[peers], color=WARM, zorder=3)
     axes.set(xlabel="Seconds of fitting, mean over the tables", ylabel="Loss, beside AutoGluon_B at 60 s")
-    axes.set_xlim(took.min() / 1.6, took.max() * 2.2)
+    axes.set_xlim(took.min() / 2, took.max() * 2.2)
     axes.margins(y=0.1)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     log_x(axes)
     label_points(axes, [(f"{run[0]}, {run[1]:g} s", took[run], change[run]) for run in peers])
     for budget, point in pd.concat([took[OURS], change[OURS]], axis=1).iterrows():
-        style = {"textcoords": "offset points", "ha": "right", "color": ACCENT, "size": 8}
-        axes.annotate(f"{OURS}, {budget:g} s", point.tolist(), (4, -13), **style)
-    axes.figure.savefig(HERE.parent / "docs/images/loss-against-time.png", dpi=150)
+        style = {"textcoords": "offset points", "ha": "center", "color": ACCENT, "size": 8}
+        axes.annotate(f"{OURS}, {budget:g} s", point.tolist(), (0, -15), **style)
+    axes.figure.savefig(HERE.parent / "docs/images" / image, dpi=150)
     return axes
 
 
 if __name__ == "__main__":
-    jobs = read_scoreboard([HERE / "results.csv"]).jobs.dropna(subset="result")
-    jobs = jobs.assign(loss=loss(jobs.result, jobs.metric), seconds=jobs.constraint.map(budget_seconds))
+    jobs, slower = read_jobs("results.csv"), read_jobs("slower-processor.csv")
     rivals = compared(jobs)
     losses = by_run(rivals, "loss")
-    for table in (against_peers(losses), tables_lost(rivals), costs(rivals), long_budget(jobs)):
+    for table in (
+        against_peers(losses),
+        on_slower_processor(losses, slower),
+        tables_lost(rivals),
+        costs(rivals),
+        long_budget(jobs),
+        ten_minutes(jobs, slower),
+    ):
         markdown(table)
     optimism(jobs)
-    loss_against_time(losses, by_run(rivals, "training_duration"))
+    took = by_run(rivals, "training_duration")
+    loss_against_time(losses, took, "loss-against-time.png")
+    loss_against_time(losses.dropna(subset=[LONG_PEER]), took, "loss-against-time-core.png")

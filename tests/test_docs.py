@@ -37,12 +37,12 @@ def examples(tmp_path, monkeypatch, inline):
         shutil.copy("churn.csv", name)
     job = blocks(ROOT / "docs/operations.md", "toml")
     Path("job.toml").write_text(re.sub("(track|champion) = .*", "", job))
-    fit_with = api.fit_with
+    fit_on = api.fit_on
 
-    def briefly(data, target, settings, started):
-        return fit_with(data, target, replace(settings, trials=1, time_budget=None), started)
+    def briefly(executor, cores, data, target, settings, started):
+        return fit_on(executor, cores, data, target, replace(settings, trials=1, time_budget=None), started)
 
-    monkeypatch.setattr(api, "fit_with", briefly)
+    monkeypatch.setattr(api, "fit_on", briefly)
 
 
 @pytest.mark.usefixtures("examples")

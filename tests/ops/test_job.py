@@ -129,8 +129,8 @@ def blend_of(run):
 
 def test_like_fits_the_same_blend_on_new_rows_and_nothing_else(cli):
     settings = {"learners": ["boosting", "linear"], "metric": "mae", "ignore": ["visits"], "blend": "vote"}
-    earlier = quick(mixed("regression"), trials=6, out="earlier", report=False, **settings)
-    new = mixed("regression", seed=1)
+    earlier = quick(mixed("regression", rows=200), trials=6, out="earlier", report=False, **settings)
+    new = mixed("regression", rows=200, seed=1)
     new.assign(y=-new.y).to_csv("new.csv", index=False)
     assert cli("fit", "new.csv", "--like", "earlier", "--out", "later", "--no-report").exit_code == 0
     later = tabwright.open_run("later")

@@ -84,7 +84,7 @@ def test_no_report_leaves_none_not_even_an_earlier_runs(tmp_path):
     [
         ("tabwright.insight.material.Material.of_run", MemoryError),
         ("tabwright.insight.material.importances", KeyboardInterrupt),
-        ("tabwright.report.pages.run_page", ZeroDivisionError),
+        ("tabwright.runs.run.run_page", ZeroDivisionError),
     ],
 )
 def test_a_report_that_fails_costs_nothing_else(step, error, monkeypatch, tmp_path):

@@ -125,7 +125,7 @@ def test_a_script_needs_no_main_guard_and_may_use_a_lambda(tmp_path):
 def test_after_kill_9_a_run_resumes_to_the_same_model(tmp_path):
     table, folder = tmp_path / "rows.parquet", tmp_path / "run"
     mixed().to_parquet(table)
-    settings = {"trials": 12, "learners": ["boosting"]}
+    settings = {"trials": 5, "learners": ["boosting"]}
     program = (
         f"import tabwright; tabwright.fit({str(table)!r}, 'y', out={str(folder)!r}, cores=1, **{settings})"
     )

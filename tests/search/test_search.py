@@ -121,7 +121,7 @@ def test_a_containers_memory_cap_is_obeyed(tmp_path, monkeypatch):
 
 
 def test_a_containers_cpu_quota_is_obeyed(monkeypatch):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 1)  # which reads the quota
+    monkeypatch.setattr(machine, "cpu_count", lambda: 1)  # joblib's, which reads the quota
     assert machine.usable_cores(None) == machine.usable_cores(8) == 1
 
 
