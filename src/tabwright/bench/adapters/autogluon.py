@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.11,<3.14"
-# dependencies = ["autogluon.tabular[all]==1.6.3"]
+# dependencies = ["autogluon.tabular[all]==1.6.3", "plum-dispatch<2.11"]  # 2.11 breaks fastai
 #
 # [tool.tabwright]
 # early-stopping = false
@@ -32,6 +32,7 @@ from autogluon.tabular import TabularPredictor
 
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "root_mean_squared_error"}
 LIBRARIES = ("lightgbm", "catboost", "xgboost", "torch", "fastai.tabular.all", "ray")
+BROKEN_INSTALL = ("AttributeError", "ImportError", "ModuleNotFoundError")
 
 
 def start(job: SimpleNamespace) -> None:
@@ -60,6 +61,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> TabularPredictor:
 
 
 def describe(predictor: TabularPredictor, job: SimpleNamespace) -> dict[str, Any]:
+    require_full_strength(predictor)
     board = predictor.leaderboard()
     families = board["model"].str.split("_").str[0]
     return {
@@ -67,6 +69,13 @@ def describe(predictor: TabularPredictor, job: SimpleNamespace) -> dict[str, Any
         "estimate": abs(board["score_val"].max()),
         "learners": " ".join(sorted(set(families) - {"WeightedEnsemble"})),
     }
+
+
+def require_full_strength(predictor: TabularPredictor) -> None:
+    """AutoGluon skips a learner that its libraries break. The score of the rest would flatter its rivals."""
+    for failure in predictor.model_failures().itertuples():
+        if any(error in failure.exc_type for error in BROKEN_INSTALL):
+            raise RuntimeError(f"AutoGluon lost {failure.model} to {failure.exc_type}: see the job's log")
 
 
 def save(predictor: TabularPredictor, folder: Path) -> None:
