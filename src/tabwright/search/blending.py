@@ -15,7 +15,7 @@ from tabwright.search.trials import Trial
 STEPS = 40
 SHRINKAGE = 15.0  # rows' worth of belief in even weights, which tells only on small tables
 # What a part must gain, as a share of the loss, to pay for itself.
-PRICE_OF_MICROSECOND = 1e-4  # of one core's time for a row
+PRICE_OF_MICROSECOND = 4e-4  # of one core's time for a row
 PRICE_OF_MEGABYTE = 5e-5
 PRICE_OF_MEMBER = 2e-5
 FOLD_VARIANCE = 0.04  # between the members of a bag, taken as this share of the loss
