@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from tabwright.bench import stats
 from tabwright.bench.scoreboard import budget_seconds, loss, read_scoreboard
@@ -12,6 +12,7 @@ from tabwright.search.metrics import number
 
 HERE = Path(__file__).parent
 OURS, UNSTOPPED, CONSTANT = "Tabwright", "Tabwright+nostop", "constantpredictor"
+FASTER = " on Zen 5"  # marks the jobs of faster-processor.csv
 OUR_BUDGETS, PEER_BUDGETS = (60, 6), (60, 600)
 YARDSTICK, LONG_PEER = ("AutoGluon_B", 60), ("AutoGluon_B", 600)
 
@@ -51,19 +52,6 @@ def against_peers(losses):
     return pd.DataFrame(rows)
 
 
-def on_slower_processor(losses, slower):
-    """The core's comparison at 60 s, as published and with our jobs on a processor slower than any peer's."""
-    slow = slower.set_index("task").loss
-    rows = []
-    for (peer, seconds), theirs in losses.loc[slow.index].drop(columns=OURS, level=0).items():
-        row = {"Peer, on the core": f"`{peer}`, {seconds:g} s"}
-        for design, ours in (("Zen 5", losses[OURS, 60][slow.index]), ("Zen 1", slow)):
-            row[f"Loss ratio, ours on {design}"] = f"{stats.loss_ratio(ours, theirs):.3f}"
-            row[f"Wins on {design}"] = stats.tally(-ours, -theirs).wins
-        rows.append(row)
-    return pd.DataFrame(rows)
-
-
 def tables_lost(jobs):
     at_60 = jobs[jobs.seconds == 60].sort_values("loss")
     ours = at_60[at_60.framework == OURS].set_index("task")
@@ -92,10 +80,10 @@ def costs(jobs):
 
 
 def long_budget(jobs):
-    """Each of our runs, beside the one that used all of 300 s."""
+    """Our runs of 300 s, beside the one that used all of it."""
     losses, took = by_run(jobs, "loss"), by_run(jobs, "training_duration")
     whole = losses[UNSTOPPED, 300].dropna()
-    runs = [(OURS, 6), (OURS, 60), (OURS, 300), (UNSTOPPED, 300)]
+    runs = [(OURS, 300), (UNSTOPPED, 300)]
     table = {
         "Run": [f"`{name}`, {seconds} s" for name, seconds in runs],
         "Mean time taken, s": [round(took[run][whole.index].mean()) for run in runs],
@@ -143,6 +131,7 @@ def loss_against_time(losses, seconds, image):
     axes.set(xlabel="Seconds of fitting, mean over the tables", ylabel="Loss, beside AutoGluon_B at 60 s")
     axes.set_xlim(took.min() / 2, took.max() * 2.5)
     axes.margins(y=0.12)
+    axes.yaxis.set_major_locator(MultipleLocator(0.05))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     log_x(axes)
     label_points(axes, [(f"{run[0]}, {run[1]:g} s", took[run], change[run]) for run in peers])
@@ -155,11 +144,10 @@ def loss_against_time(losses, seconds, image):
 
 if __name__ == "__main__":
     jobs, slower = read_jobs("results.csv"), read_jobs("slower-processor.csv")
-    rivals = compared(jobs)
+    rivals, faster = compared(jobs), read_jobs("faster-processor.csv")
     losses = by_run(rivals, "loss")
     for table in (
-        against_peers(losses),
-        on_slower_processor(losses, slower),
+        against_peers(losses.join(by_run(faster.assign(framework=faster.framework + FASTER), "loss"))),
         tables_lost(rivals),
         costs(rivals),
         long_budget(jobs),

@@ -4,7 +4,7 @@
 #
 # Usage: benchmarks/record.sh MANIFEST [STAGE...]
 # WORK names the folder for logs and test predictions; RESULTS, another results file.
-# slower-processor.csv holds the stage core-minute, recorded on another machine.
+# slower-processor.csv (core-minute) and faster-processor.csv (best-minute) were recorded on other machines.
 set -eu
 
 manifest=${1:?usage: record.sh MANIFEST [STAGE...]}
@@ -31,6 +31,7 @@ for stage; do
         core-peers) bench -t $core --time 60 -f $peers ;;
         core-ours) bench -t $core --time 6,60 -f Tabwright && bench -t $core --time 60 -f $baselines ;;
         core-minute) bench -t $core --time 60 -f Tabwright ;;
+        best-minute) bench --time 60 -f AutoGluon_B ;;
         all-ours) bench --time 6,60 -f Tabwright && bench --time 60 -f $baselines ;;
         all-peers) bench --time 60 -f $peers ;;
         core-others) bench -t $core --time 60 -f $others ;;
