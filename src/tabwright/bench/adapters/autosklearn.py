@@ -1,17 +1,22 @@
 # /// script
 # requires-python = "==3.9.*"
-# dependencies = ["auto-sklearn==0.15.0", "numpy<1.24", "pandas<2", "pyarrow<16", "setuptools<81"]
+# dependencies = [
+#   "auto-sklearn==0.15.0", "numpy<1.24", "pandas<2", "pyarrow<16", "setuptools<81",
+#   "scipy<1.11",  # later ones crash every trial that imputes the mode
+# ]
 #
 # [tool.tabwright]
 # variants = { autosklearn = {}, autosklearn2 = { second = true } }
 # ///
 """auto-sklearn 1 and 2. The second only classifies."""
 
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 import psutil
+from adapter_tools import log_outcomes
 from autosklearn import metrics
 from autosklearn.classification import AutoSklearnClassifier
 from autosklearn.experimental.askl2 import AutoSklearn2Classifier
@@ -48,7 +53,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Any:
         time_left_for_this_task=max(30, round(job.seconds)),  # it accepts no less
         metric=METRICS[job.task],
         memory_limit=psutil.virtual_memory().available // 2**20 // job.cores,
-        tmp_folder="models",
+        tmp_folder=str(Path("models").resolve()),  # iterative trials crash on a relative path
         dask_client=job.client,
         n_jobs=job.cores,
         seed=job.seed,
@@ -62,6 +67,8 @@ def with_categories(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe(automl: Any, job: SimpleNamespace) -> dict[str, Any]:
+    runs = automl.automl_.runhistory_.data.values()
+    log_outcomes((run.additional_info or {}).get("error", run.status.name) for run in runs)
     board = automl.leaderboard(ensemble_only=False)
     return {"models_count": len(board), "learners": " ".join(sorted(set(board["type"].dropna())))}
 

@@ -8,6 +8,7 @@
 # ///
 """FEDOT on encoded data: given text, it would download language files."""
 
+import logging
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -29,6 +30,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> SimpleNamespace:
         early_stopping_iterations=3 if job.early_stopping else None,
         n_jobs=job.cores,
         seed=job.seed,
+        logging_level=logging.WARNING,  # logs why a trial failed
         cache_dir=str(Path.cwd()),
         **job.params,
     )

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
-from adapter_tools import numeric_encoder
+from adapter_tools import log_outcomes, numeric_encoder
 from gama import GamaClassifier, GamaRegressor
 
 METRICS = {"binary": "roc_auc", "multiclass": "neg_log_loss", "regression": "neg_mean_squared_error"}
@@ -33,6 +33,13 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> SimpleNamespace:
     )
     automl.fit(encoder.transform(rows), train[job.target].to_numpy())
     return SimpleNamespace(encoder=encoder, automl=automl)
+
+
+def describe(model: SimpleNamespace, job: SimpleNamespace) -> dict[str, Any]:
+    trials = model.automl._evaluation_library.evaluations
+    log_outcomes(trial.error or "ok" for trial in trials)
+    learners = [str(trial.individual.main_node._primitive) for trial in trials if not trial.error]
+    return {"models_count": len(learners), "learners": " ".join(sorted(set(learners)))}
 
 
 def predict(model: SimpleNamespace, rows: pd.DataFrame, job: SimpleNamespace) -> Any:

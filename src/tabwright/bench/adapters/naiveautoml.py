@@ -10,7 +10,7 @@
 from types import SimpleNamespace
 
 import pandas as pd
-from adapter_tools import numeric_encoder
+from adapter_tools import log_outcomes, numeric_encoder
 from naiveautoml import NaiveAutoML
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -32,4 +32,5 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Pipeline:
     automl.fit(encoder.transform(rows), train[job.target].to_numpy())
     if automl.chosen_model is None:
         raise RuntimeError("NaiveAutoML found no model in time")
+    log_outcomes(automl.history["exception"].fillna(automl.history["status"]))
     return make_pipeline(encoder, automl.chosen_model)

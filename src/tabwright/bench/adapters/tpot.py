@@ -11,7 +11,7 @@
 from types import SimpleNamespace
 
 import pandas as pd
-from adapter_tools import numeric_encoder
+from adapter_tools import log_outcomes, numeric_encoder
 from distributed import Client
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -44,7 +44,9 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Pipeline:
         client=job.client,
         n_jobs=job.cores,
         random_state=job.seed,
+        verbose=4,  # logs why a trial failed
         **job.params,
     )
     search.fit(encoder.transform(rows), train[job.target].to_numpy())
+    log_outcomes(search.evaluated_individuals["Eval Error"].fillna("ok"))
     return make_pipeline(encoder, search.fitted_pipeline_)

@@ -1,4 +1,7 @@
-"""Help for adapters whose framework takes only numbers. It needs scikit-learn 1.0 or later."""
+"""Help for adapters. It needs scikit-learn, and its encoder 1.0 or later."""
+
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -6,6 +9,13 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
+
+
+def log_outcomes(outcomes: Iterable[object]) -> None:
+    """How a framework's trials ended, commonest first: many carry on in silence when most of them crash."""
+    last_lines = Counter(str(outcome).strip().rpartition("\n")[2][:200] for outcome in outcomes)
+    for outcome, count in last_lines.most_common():
+        print(f"Trials: {count} x {outcome}")
 
 
 def numeric_encoder(rows: pd.DataFrame) -> Pipeline:
