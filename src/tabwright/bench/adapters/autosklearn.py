@@ -2,7 +2,7 @@
 # requires-python = "==3.9.*"
 # dependencies = [
 #   "auto-sklearn==0.15.0", "numpy<1.24", "pandas<2", "pyarrow<16", "setuptools<81",
-#   "scipy<1.11",  # later ones crash every trial that imputes the mode
+#   "scipy<1.10",  # later ones crash its kernel PCA, and from 1.11 every trial that imputes the mode
 # ]
 #
 # [tool.tabwright]
