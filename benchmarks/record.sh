@@ -36,7 +36,7 @@ for stage; do
         all-peers) bench --time 60 -f $peers ;;
         core-others) bench -t $core --time 60 -f $others ;;
         core-long) bench -t $core --time 600 -f AutoGluon_B,constantpredictor ;;
-        stopping) bench -t $stopping --time 30,120 -f AutoGluon_B,FLAML,RandomForest,constantpredictor --early-stopping both ;;
+        stopping) bench -t $stopping --time 30,120 -f AutoGluon_B,FLAML --early-stopping both ;;
         ours-long)
             bench -t $core --time 300 -f Tabwright --early-stopping both
             bench -t $thirds --time 600 -f Tabwright --early-stopping off ;;

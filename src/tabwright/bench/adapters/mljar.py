@@ -5,7 +5,7 @@
 # [tool.tabwright]
 # variants = { MLJAR = { mode = "Compete" } }
 # ///
-"""MLJAR in its Compete mode."""
+"""MLJAR in its Compete mode. Only the pinning limits its cores: given `n_jobs`, it drops its network."""
 
 import shutil
 from pathlib import Path
@@ -29,7 +29,6 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> AutoML:
         ml_task=TASKS[job.task],
         eval_metric=METRICS[job.task],
         total_time_limit=max(1, round(job.seconds)),
-        n_jobs=job.cores,
         random_state=job.seed,
         **job.params,
     )
