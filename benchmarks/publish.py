@@ -1,19 +1,22 @@
 """Print the tables of docs/benchmarks.md from the results beside it, and draw its charts."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 
-from tabwright.bench import stats
+from tabwright.bench import stats, tables
 from tabwright.bench.scoreboard import budget_seconds, loss, read_scoreboard
 from tabwright.report.charts import ACCENT, NEUTRAL, WARM, chart, label_points, log_x, new_axes
 from tabwright.search.metrics import number
 
 HERE = Path(__file__).parent
-OURS, UNSTOPPED, CONSTANT = "Tabwright", "Tabwright+nostop", "constantpredictor"
+OURS, UNSTOPPED = "Tabwright", "Tabwright+nostop"
 FASTER = " on Zen 5"  # marks the jobs of faster-processor.csv
 OUR_BUDGETS, PEER_BUDGETS = (60, 6), (60, 600)
+PEERS = ["AutoGluon_B", "AutoGluon_medium", "AutoGluon_v150", "FLAML", "RandomForest", "TunedRandomForest"]
+MINUTE = "60s2c"
 YARDSTICK, LONG_PEER = ("AutoGluon_B", 60), ("AutoGluon_B", 600)
 
 
@@ -33,9 +36,9 @@ def by_run(jobs, column):
 
 
 def compared(jobs):
-    """The runs with default settings and the budgets that the comparison is about."""
-    budgets = jobs.seconds.isin(OUR_BUDGETS).where(jobs.framework == OURS, jobs.seconds.isin(PEER_BUDGETS))
-    return jobs[budgets & ~jobs.framework.str.contains("+", regex=False) & (jobs.framework != CONSTANT)]
+    """Our runs, and those of the peers that had every table, at the budgets that the comparison is about."""
+    ours = (jobs.framework == OURS) & jobs.seconds.isin(OUR_BUDGETS)
+    return jobs[ours | (jobs.framework.isin(PEERS) & jobs.seconds.isin(PEER_BUDGETS))]
 
 
 def against_peers(losses):
@@ -77,6 +80,44 @@ def costs(jobs):
         "File, MB": runs.model_mb.median().round(1),
     }
     return pd.DataFrame(table).set_axis([f"`{a}`, {b:g} s" for a, b in runs.groups]).reset_index(names="")
+
+
+def field(board, tasks):
+    """The frameworks that had all these tables at 60 s."""
+    jobs = board.jobs[(board.jobs.constraint == MINUTE) & board.jobs.task.isin(tasks)]
+    jobs = jobs[jobs.groupby("framework").task.transform("size") == len(tasks)]
+    core = replace(board, jobs=jobs)
+    print(tables.friedman(core).to_string())
+    ranks, spent = tables.ranks(core).set_index("framework"), tables.costs(core).set_index("framework")
+    beside = tables.pairs(core).query("framework == @OURS").set_index("other")
+    table = {
+        "Mean rank": ranks.mean_rank.round(1),
+        "Failed": jobs.groupby("framework").failed.sum(),
+        "Loss ratio": beside.loss_ratio.map("{:.3f}".format),
+        "Our wins": beside.wins.map(str),
+        "Median fit, s": spent.training_s.map("{:.0f}".format),
+        "Longest fit, s": (60 * spent.longest_share).map("{:.0f}".format),
+        "10,000 rows, ms": (1e3 * spent.predict_s).map("{:,.0f}".format),
+    }
+    return pd.DataFrame(table, ranks.index).fillna("").rename("`{}`".format).reset_index(names="Framework")
+
+
+def peers_stopping(board):
+    runs = tables.regret(board).query("framework != @OURS")
+    rows = []
+    for (peer, constraint), own in runs.groupby(["framework", "constraint"], sort=False):
+        losses = board.table(constraint, "loss")
+        rows.append(
+            {
+                "With early stopping": f"`{peer}`, {budget_seconds(constraint):g} s",
+                "Budget saved": f"{own.budget_saved.mean():.0%}",
+                "At most": f"{own.budget_saved.max():.0%}",
+                "Regret": f"{own.regret.mean():.3f}",
+                "At worst": f"{own.regret.max():.3f}",
+                "Loss ratio": f"{stats.loss_ratio(losses[peer + '+stop'], losses[peer]):.3f}",
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def long_budget(jobs):
@@ -145,11 +186,14 @@ def loss_against_time(losses, seconds, image):
 if __name__ == "__main__":
     jobs, slower = read_jobs("results.csv"), read_jobs("slower-processor.csv")
     rivals, faster = compared(jobs), read_jobs("faster-processor.csv")
-    losses = by_run(rivals, "loss")
+    board, losses = read_scoreboard([HERE / "results.csv"]), by_run(rivals, "loss")
+    core = losses.dropna(subset=[LONG_PEER])
     for table in (
         against_peers(losses.join(by_run(faster.assign(framework=faster.framework + FASTER), "loss"))),
-        tables_lost(rivals),
+        tables_lost(jobs),
         costs(rivals),
+        field(board, core.index),
+        peers_stopping(board),
         long_budget(jobs),
         ten_minutes(jobs, slower),
     ):
@@ -157,4 +201,4 @@ if __name__ == "__main__":
     optimism(jobs)
     took = by_run(rivals, "training_duration")
     loss_against_time(losses, took, "loss-against-time.png")
-    loss_against_time(losses.dropna(subset=[LONG_PEER]), took, "loss-against-time-core.png")
+    loss_against_time(core, took, "loss-against-time-core.png")
