@@ -56,7 +56,7 @@ def against_peers(losses):
 
 
 def tables_lost(jobs):
-    at_60 = jobs[jobs.seconds == 60].sort_values("loss")
+    at_60 = jobs[jobs.seconds == 60].sort_values(["loss", "framework"])
     ours = at_60[at_60.framework == OURS].set_index("task")
     best = at_60[at_60.framework != OURS].drop_duplicates("task").set_index("task").reindex(ours.index)
     excess = (ours.loss / best.loss - 1).sort_values(ascending=False)
@@ -82,18 +82,27 @@ def costs(jobs):
     return pd.DataFrame(table).set_axis([f"`{a}`, {b:g} s" for a, b in runs.groups]).reset_index(names="")
 
 
-def field(board, tasks):
+def minute_on(board, tasks):
     """The frameworks that had all these tables at 60 s."""
     jobs = board.jobs[(board.jobs.constraint == MINUTE) & board.jobs.task.isin(tasks)]
-    jobs = jobs[jobs.groupby("framework").task.transform("size") == len(tasks)]
-    core = replace(board, jobs=jobs)
-    print(tables.friedman(core).to_string())
+    return replace(board, jobs=jobs[jobs.groupby("framework").task.transform("size") == len(tasks)])
+
+
+def our_pairs(board):
+    return tables.pairs(board).query("framework == @OURS").set_index("other")
+
+
+def field(core, slowed):
+    """In `slowed`, our own runs are those of the Zen 1."""
+    print(tables.friedman(core).to_string(), tables.ranks(slowed).head(2).to_string(), sep="\n")
     ranks, spent = tables.ranks(core).set_index("framework"), tables.costs(core).set_index("framework")
-    beside = tables.pairs(core).query("framework == @OURS").set_index("other")
+    jobs, beside = core.jobs.groupby("framework"), our_pairs(core)
     table = {
+        "Zen": jobs.processor.agg(lambda names: ", ".join(sorted(set(names))).replace("znver", "")),
         "Mean rank": ranks.mean_rank.round(1),
-        "Failed": jobs.groupby("framework").failed.sum(),
+        "Failed": jobs.failed.sum(),
         "Loss ratio": beside.loss_ratio.map("{:.3f}".format),
+        "With our Zen 1": our_pairs(slowed).loss_ratio.map("{:.3f}".format),
         "Our wins": beside.wins.map(str),
         "Median fit, s": spent.training_s.map("{:.0f}".format),
         "Longest fit, s": (60 * spent.longest_share).map("{:.0f}".format),
@@ -187,12 +196,13 @@ if __name__ == "__main__":
     jobs, slower = read_jobs("results.csv"), read_jobs("slower-processor.csv")
     rivals, faster = compared(jobs), read_jobs("faster-processor.csv")
     board, losses = read_scoreboard([HERE / "results.csv"]), by_run(rivals, "loss")
+    slowed = read_scoreboard([HERE / "results.csv", HERE / "slower-processor.csv"])
     core = losses.dropna(subset=[LONG_PEER])
     for table in (
         against_peers(losses.join(by_run(faster.assign(framework=faster.framework + FASTER), "loss"))),
         tables_lost(jobs),
         costs(rivals),
-        field(board, core.index),
+        field(minute_on(board, core.index), minute_on(slowed, core.index)),
         peers_stopping(board),
         long_budget(jobs),
         ten_minutes(jobs, slower),

@@ -48,5 +48,7 @@ def fit(train: pd.DataFrame, job: SimpleNamespace) -> Pipeline:
         **job.params,
     )
     search.fit(encoder.transform(rows), train[job.target].to_numpy())
-    log_outcomes(search.evaluated_individuals["Eval Error"].fillna("ok"))
+    trials = search.evaluated_individuals
+    scored = trials[search.objective_names[0]].notna()  # a trial that time never reached has no error either
+    log_outcomes(trials["Eval Error"].fillna(scored.map({True: "ok", False: "not reached"})))
     return make_pipeline(encoder, search.fitted_pipeline_)
