@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from tabwright.bench import stats, tables
+from tabwright.bench.jobs import STOPPING_SUFFIXES
 from tabwright.bench.scoreboard import budget_seconds, loss, read_scoreboard
 from tabwright.report.charts import ACCENT, NEUTRAL, WARM, chart, label_points, log_x, new_axes
 from tabwright.search.metrics import number
@@ -25,8 +26,12 @@ def markdown(frame):
     print(*("| " + " | ".join(map(str, row)) + " |" for row in rows), "", sep="\n")
 
 
-def read_jobs(name):
-    jobs = read_scoreboard([HERE / name]).jobs.dropna(subset="result")
+def read_board(*names):
+    return read_scoreboard([HERE / name for name in names])
+
+
+def finished(board):
+    jobs = board.jobs.dropna(subset="result")
     return jobs.assign(loss=loss(jobs.result, jobs.metric), seconds=jobs.constraint.map(budget_seconds))
 
 
@@ -115,7 +120,7 @@ def peers_stopping(board):
     runs = tables.regret(board).query("framework != @OURS")
     rows = []
     for (peer, constraint), own in runs.groupby(["framework", "constraint"], sort=False):
-        losses = board.table(constraint, "loss")
+        losses, stopped = board.table(constraint, "loss"), peer + STOPPING_SUFFIXES[True]
         rows.append(
             {
                 "With early stopping": f"`{peer}`, {budget_seconds(constraint):g} s",
@@ -123,7 +128,7 @@ def peers_stopping(board):
                 "At most": f"{own.budget_saved.max():.0%}",
                 "Regret": f"{own.regret.mean():.3f}",
                 "At worst": f"{own.regret.max():.3f}",
-                "Loss ratio": f"{stats.loss_ratio(losses[peer + '+stop'], losses[peer]):.3f}",
+                "Loss ratio": f"{stats.loss_ratio(losses[stopped], losses[peer]):.3f}",
             }
         )
     return pd.DataFrame(rows)
@@ -193,10 +198,10 @@ def loss_against_time(losses, seconds, image):
 
 
 if __name__ == "__main__":
-    jobs, slower = read_jobs("results.csv"), read_jobs("slower-processor.csv")
-    rivals, faster = compared(jobs), read_jobs("faster-processor.csv")
-    board, losses = read_scoreboard([HERE / "results.csv"]), by_run(rivals, "loss")
-    slowed = read_scoreboard([HERE / "results.csv", HERE / "slower-processor.csv"])
+    board, slowed = read_board("results.csv"), read_board("results.csv", "slower-processor.csv")
+    jobs, slower = finished(board), finished(read_board("slower-processor.csv"))
+    rivals, faster = compared(jobs), finished(read_board("faster-processor.csv"))
+    losses = by_run(rivals, "loss")
     core = losses.dropna(subset=[LONG_PEER])
     for table in (
         against_peers(losses.join(by_run(faster.assign(framework=faster.framework + FASTER), "loss"))),
