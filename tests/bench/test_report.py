@@ -160,6 +160,16 @@ def test_the_page_is_complete_self_contained_and_keeps_names_as_text(bench, writ
     assert f"'{HOSTILE}" in set(ranks["framework"])
 
 
+def test_a_framework_alone_in_its_budget_has_no_rank_or_front_there(bench, write, tmp_path):
+    def headings(results):
+        bench("report", write(results), "--out", tmp_path)
+        text = (tmp_path / "report.html").read_text(encoding="utf-8")
+        return text.count("Critical difference:"), text.count("Score against"), Page(text).ids
+
+    assert headings(BASE + rows("C", "6s2c", [0.8, 0.8, 0.8])) == headings(BASE)
+    assert headings(rows("C", "6s2c", [0.8, 0.8, 0.8])) == (0, 0, ["cost"])
+
+
 @pytest.mark.parametrize(
     "results", [rows("A", "test", [0.9]), rows("A", "9s1c", [0.9]) + rows("B", "9s1c", [None])]
 )
