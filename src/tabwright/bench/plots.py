@@ -36,7 +36,7 @@ def critical_difference(ranks: pd.Series, difference: float) -> Axes:
     count, cliques = len(ranks), stats.cliques(ranks, difference)
     top, left = -0.7 - 0.4 * len(cliques), 1 - 0.03 * count
     axes = row_axes(ranks.index, margin=0.3 - 0.25 * top)
-    axes.tick_params(axis="y", pad=32)
+    axes.tick_params(axis="y", pad=32 if ranks.max() < 10 else 38)  # room for the ranks
     for row, rank in enumerate(ranks):
         line, ink = (ACCENT, ACCENT) if rank == ranks.min() else (NEUTRAL, INK)
         axes.plot([rank, rank, left], [top, row, row], color=line, linewidth=1.1)
