@@ -26,8 +26,8 @@ def markdown(frame):
     print(*("| " + " | ".join(map(str, row)) + " |" for row in rows), "", sep="\n")
 
 
-def read_board(*names):
-    return read_scoreboard([HERE / name for name in names])
+def read_board(name):
+    return read_scoreboard([HERE / name])
 
 
 def finished(board):
@@ -93,21 +93,14 @@ def minute_on(board, tasks):
     return replace(board, jobs=jobs[jobs.groupby("framework").task.transform("size") == len(tasks)])
 
 
-def our_pairs(board):
-    return tables.pairs(board).query("framework == @OURS").set_index("other")
-
-
-def field(core, slowed):
-    """In `slowed`, our own runs are those of the Zen 1."""
-    print(tables.friedman(core).to_string(), tables.ranks(slowed).head(2).to_string(), sep="\n")
+def field(core):
+    print(tables.friedman(core).to_string())
     ranks, spent = tables.ranks(core).set_index("framework"), tables.costs(core).set_index("framework")
-    jobs, beside = core.jobs.groupby("framework"), our_pairs(core)
+    beside = tables.pairs(core).query("framework == @OURS").set_index("other")
     table = {
-        "Zen": jobs.processor.agg(lambda names: ", ".join(sorted(set(names))).replace("znver", "")),
         "Mean rank": ranks.mean_rank.round(1),
-        "Failed": jobs.failed.sum(),
+        "Failed": core.jobs.groupby("framework").failed.sum(),
         "Loss ratio": beside.loss_ratio.map("{:.3f}".format),
-        "With our Zen 1": our_pairs(slowed).loss_ratio.map("{:.3f}".format),
         "Our wins": beside.wins.map(str),
         "Median fit, s": spent.training_s.map("{:.0f}".format),
         "Longest fit, s": (60 * spent.longest_share).map("{:.0f}".format),
@@ -198,7 +191,7 @@ def loss_against_time(losses, seconds, image):
 
 
 if __name__ == "__main__":
-    board, slowed = read_board("results.csv"), read_board("results.csv", "slower-processor.csv")
+    board = read_board("results.csv")
     jobs, slower = finished(board), finished(read_board("slower-processor.csv"))
     rivals, faster = compared(jobs), finished(read_board("faster-processor.csv"))
     losses = by_run(rivals, "loss")
@@ -207,7 +200,7 @@ if __name__ == "__main__":
         against_peers(losses.join(by_run(faster.assign(framework=faster.framework + FASTER), "loss"))),
         tables_lost(jobs),
         costs(rivals),
-        field(minute_on(board, core.index), minute_on(slowed, core.index)),
+        field(minute_on(board, core.index)),
         peers_stopping(board),
         long_budget(jobs),
         ten_minutes(jobs, slower),
