@@ -164,10 +164,11 @@ def test_a_framework_alone_in_its_budget_has_no_rank_or_front_there(bench, write
     def headings(results):
         bench("report", write(results), "--out", tmp_path)
         text = (tmp_path / "report.html").read_text(encoding="utf-8")
-        return text.count("Critical difference:"), text.count("Score against"), Page(text).ids
+        return text.count("<p>3 tasks."), text.count("Score against"), Page(text).ids
 
-    assert headings(BASE + rows("C", "6s2c", [0.8, 0.8, 0.8])) == headings(BASE)
-    assert headings(rows("C", "6s2c", [0.8, 0.8, 0.8])) == (0, 0, ["cost"])
+    alone = rows("C", "6s2c", [0.8, 0.8, 0.8])
+    assert headings(BASE + alone) == headings(BASE)
+    assert headings(alone) == (0, 0, ["cost"])
 
 
 @pytest.mark.parametrize(
